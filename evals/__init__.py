@@ -1,0 +1,1 @@
+"""The evaluation harness, its suites and the benchmarks."""

@@ -1,0 +1,1 @@
+"""What code can tell from the words of a turn: numbers, dates, items, fields, criteria and consent."""
