@@ -1,0 +1,112 @@
+"""BERT encoders on CTranslate2, converted from the publisher's safetensors with no torch."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+import numpy as np
+from ctranslate2 import specs
+from ctranslate2.specs.common_spec import EmbeddingsMerge
+from safetensors.numpy import load_file
+from tokenizers import Tokenizer
+
+from models.cache import prepared, published
+from onrecord.errors import OnRecordError
+from onrecord.retrieval.encoders import Vectors
+
+SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+FILES = ("config.json", "tokenizer.json", "model.safetensors")
+MOST_TOKENS = 128
+
+
+class Bert:
+    def __init__(self, source: str, device: str = "cpu") -> None:
+        self.folder = Path(source)
+        if not (self.folder / "model.bin").exists():
+            self.folder = prepared(f"{source}-ct2", partial(_convert, source))
+        self.tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(MOST_TOKENS)
+        # With one thread there is no pool to go on spinning while the recogniser or the decider needs the cores.
+        self._encoder = ctranslate2.Encoder(str(self.folder), device=device, intra_threads=1)
+
+    def means(self, sequences: Sequence[list[int]]) -> Vectors:
+        """The mean of the last layer over each sequence of token ids."""
+        output = self._encoder.forward_batch(list(sequences), token_type_ids=[[0] * len(ids) for ids in sequences])
+        states = _array(output.last_hidden_state)
+        return np.stack([state[: len(ids)].mean(axis=0) for state, ids in zip(states, sequences, strict=True)])
+
+    def pooled(self, pairs: Sequence[tuple[str, str]]) -> Vectors:
+        """What a classifier over pairs of texts takes as its input."""
+        encodings = [self.tokenizer.encode(*pair) for pair in pairs]
+        ids, types = [e.ids for e in encodings], [e.type_ids for e in encodings]
+        return _array(self._encoder.forward_batch(ids, token_type_ids=types).pooler_output)
+
+
+def _array(storage: Any) -> Vectors:
+    if storage.device != "cpu":
+        storage = storage.to(ctranslate2.DataType.float32).to_device(ctranslate2.Device.cpu)
+    return np.array(storage, dtype=np.float32)
+
+
+def _convert(source: str, folder: Path) -> None:
+    with published(source, FILES, folder) as files:
+        if missing := [name for name in FILES if not (files / name).exists()]:
+            raise OnRecordError(f"The model {source} has no {missing[0]}. Name a BERT model with {', '.join(FILES)}.")
+        config = json.loads((files / "config.json").read_text(encoding="utf-8"))
+        if (kind := (config.get("model_type"), config.get("hidden_act"))) != ("bert", "gelu"):
+            raise OnRecordError(f"The model {source} is {kind}, not ('bert', 'gelu'). Name a BERT model, like MiniLM.")
+        weights = {
+            name.removeprefix("bert."): array.astype(np.float32)
+            for name, array in load_file(files / "model.safetensors").items()
+        }
+        shutil.copyfile(files / "tokenizer.json", folder / "tokenizer.json")
+    spec = _specification(config, weights)
+    spec.validate()
+    spec.optimize("int8")
+    spec.save(str(folder))
+    if "classifier.weight" in weights:
+        np.savez(folder / "classifier.npz", weight=weights["classifier.weight"], bias=weights["classifier.bias"])
+
+
+def _specification(config: dict[str, Any], weights: dict[str, Vectors]) -> Any:
+    def linear(spec: Any, *names: str) -> None:
+        spec.weight, spec.bias = (np.concatenate([weights[f"{n}.{p}"] for n in names]) for p in ("weight", "bias"))
+
+    def norm(spec: Any, name: str) -> None:
+        spec.gamma, spec.beta = weights[f"{name}.LayerNorm.weight"], weights[f"{name}.LayerNorm.bias"]
+
+    encoder = specs.TransformerEncoderSpec(
+        config["num_hidden_layers"],
+        config["num_attention_heads"],
+        pre_norm=False,
+        activation=specs.Activation.GELU,
+        layernorm_embedding=True,
+        num_source_embeddings=2,
+        embeddings_merge=EmbeddingsMerge.ADD,
+    )
+    encoder.scale_embeddings = False
+    encoder.embeddings[0].weight = weights["embeddings.word_embeddings.weight"]
+    encoder.embeddings[1].weight = weights["embeddings.token_type_embeddings.weight"]
+    encoder.position_encodings.encodings = weights["embeddings.position_embeddings.weight"]
+    norm(encoder.layernorm_embedding, "embeddings")
+    for number, layer in enumerate(encoder.layer):
+        name = f"encoder.layer.{number}"
+        linear(layer.self_attention.linear[0], *(f"{name}.attention.self.{p}" for p in ("query", "key", "value")))
+        linear(layer.self_attention.linear[1], f"{name}.attention.output.dense")
+        norm(layer.self_attention.layer_norm, f"{name}.attention.output")
+        linear(layer.ffn.linear_0, f"{name}.intermediate.dense")
+        linear(layer.ffn.linear_1, f"{name}.output.dense")
+        norm(layer.ffn.layer_norm, f"{name}.output")
+    pools = "pooler.dense.weight" in weights
+    model = specs.TransformerEncoderModelSpec(encoder, pooling_layer=pools)
+    if pools:
+        linear(model.pooler_dense, "pooler.dense")
+    # The encoder is given token ids, so only the size of its vocabulary matters.
+    model.register_vocabulary([str(token) for token in range(config["vocab_size"])])
+    model.config.layer_norm_epsilon = config["layer_norm_eps"]
+    return model

@@ -1,0 +1,1 @@
+"""The owner's documents, cut into passages that stand alone when heard."""

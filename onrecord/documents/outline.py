@@ -1,0 +1,84 @@
+"""Finds the structure that an author typed rather than marked up: questions, headings and lines that stand apart."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from onrecord.documents.blocks import BARE_LINK, MINOR, Block, Entry, Heading, Paragraph, Table
+from onrecord.documents.prose import Prose, is_finished
+
+QUESTION = MINOR + 1
+LONGEST_HEADING = 6
+"""Words, for a line that only its shortness sets apart."""
+_LIGATURES = re.compile("[\ufb00-\ufb06]")
+_UNSPOKEN = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff\ufe0f\U0001f000-\U0001faff]")
+
+
+def outline(blocks: Iterable[Block], prose: Prose) -> Iterator[Block]:
+    lines = [part for block in blocks for part in _split(_cleaned(block), prose)]
+    for block, following in pairwise([*lines, None]):
+        assert block is not None
+        if isinstance(block, Paragraph) and _heads(block.text, following, prose):
+            yield Heading(block.text, QUESTION if block.text.endswith("?") else MINOR)
+        elif isinstance(block, Heading):
+            text = " ".join(prose.question_label.sub("", block.text).replace(BARE_LINK, "").split())
+            text = re.sub(r"^\d{1,2}(?:(?:\.\d+)*[.)]) ", "", text).strip("¶#§ ")
+            yield Heading(text, QUESTION if block.level == MINOR and prose.asks(text) else block.level)
+        else:
+            yield block
+
+
+def _clean(text: str) -> str:
+    text = _LIGATURES.sub(lambda found: unicodedata.normalize("NFKC", found[0]), _UNSPOKEN.sub("", text))
+    return unicodedata.normalize("NFC", re.sub(r"(?<![\d\s]) ?\*+(?! ?\d)|\*+(?=[^\W\d])|(?<=\d)\*+(?! ?\d)", "", text))
+
+
+def _cleaned(block: Block) -> Block:
+    if isinstance(block, Table):
+        return replace(block, rows=tuple(tuple(" ".join(_clean(c).split()) for c in row) for row in block.rows))
+    return replace(block, text=_clean(block.text).strip())
+
+
+def _heads(text: str, following: Block | None, prose: Prose) -> bool:
+    if following is None or isinstance(following, Heading) and following.level < QUESTION or "\n" in text:
+        return False
+    if text.endswith("?"):
+        return len(prose.sentences(text)) == 1
+    plain = not is_finished(text) and not re.search(r"[:,\d]", text) and not prose.verdict.match(text)
+    return plain and len(text.split()) <= LONGEST_HEADING and not isinstance(following, Heading)
+
+
+def _split(block: Block, prose: Prose) -> Iterator[Block]:
+    if isinstance(block, Entry) and block.text.partition("\n")[0].endswith("?") and "\n" in block.text:
+        block = Paragraph(block.text)
+    if not isinstance(block, Paragraph):
+        yield block
+        return
+    lines = _unwrapped([line.strip() for line in block.text.splitlines() if line.strip()], prose)
+    for line in lines:
+        label = prose.question_label.match(line)
+        question, mark, answer = line[label.end() if label else 0 :].partition("?")
+        if label or (mark and answer[:1] == " " and prose.asks(question) and len(prose.sentences(question)) == 1):
+            yield Heading(question + mark, QUESTION)
+            line = answer.strip()
+        if line := prose.answer_label.sub("", line):
+            listed = len(lines) > 1 and not is_finished(line) and re.search(r"\d|: ", line) and line[-1] != ":"
+            yield Entry(line) if listed else Paragraph(line)
+
+
+def _unwrapped(lines: list[str], prose: Prose) -> list[str]:
+    """Joins the lines that were broken only to fit the page."""
+    joined = lines[:1]
+    width = max(map(len, lines), default=0)
+    for before, line in pairwise(lines):
+        labelled = prose.question_label.match(line) or prose.answer_label.match(line)
+        asks = line.endswith("?") and is_finished(before) and prose.asks(line[:-1])
+        stops_short = len(before) + len(line.split()[0]) < max(0.7 * width, 45) and line[0].isupper()
+        opens_row = re.match(r"[^.:]{1,30}: ", line) and re.match(r"[^.:]{1,30}: ", before) and line[0].isupper()
+        if labelled or asks or opens_row or before.endswith("?") or (stops_short and not is_finished(before)):
+            joined.append(line)
+        else:
+            joined[-1] += f" {line}"
+    return joined

@@ -1,0 +1,25 @@
+"""Figures, in digits or in words, which the corpus must not hold."""
+
+import re
+from functools import cache
+
+from onrecord.language import pack
+
+# `\d` knows the decimal digits of every script, but not fractions, raised digits, Roman or circled numerals.
+_NUMERALS = "".join(c for c in map(chr, range(0x3300)) if c.isnumeric() and not c.isdecimal())
+
+
+@cache
+def _figure(language: str) -> re.Pattern[str]:
+    words = "|".join(pack(language, "figures")["words"].split())
+    numeral = rf"[\d{_NUMERALS}]"
+    single = rf"(?:[$€£¥]?{numeral}+(?:[.,:/]\d+)*%?|(?<![^\W\d_{_NUMERALS}])(?:{words})(?![^\W\d_{_NUMERALS}]))"
+    return re.compile(rf"{single}(?:[ -]{single})*", re.IGNORECASE)
+
+
+def has_figure(text: str, language: str) -> bool:
+    return _figure(language).search(text) is not None
+
+
+def mask_figures(text: str, language: str) -> str:
+    return _figure(language).sub(pack(language, "figures")["mask"], text)

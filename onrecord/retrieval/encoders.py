@@ -1,0 +1,24 @@
+"""What retrieval needs of its models."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors = NDArray[np.float32]
+
+
+class Embedder(Protocol):
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """One unit row for each text."""
+
+
+class Reranker(Embedder, Protocol):
+    def relevance(self, question: str, texts: Sequence[str]) -> Vectors:
+        """The log-odds that each text answers the question."""
+
+
+def unit(rows: Vectors) -> Vectors:
+    scaled: Vectors = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-9)
+    return scaled
