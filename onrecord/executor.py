@@ -1,0 +1,162 @@
+"""The one place where a call changes anything."""
+
+import logging
+from contextlib import suppress
+from datetime import datetime
+from queue import Empty, SimpleQueue
+from threading import Thread
+from typing import Any, Protocol
+
+from sqlalchemy import Connection, Engine
+
+from onrecord.catalog.values import Item
+from onrecord.errors import OnRecordError, SlotTaken, SourceUnavailable, UnknownReference
+from onrecord.settings import Settings
+from onrecord.store.callbacks import add_callback
+from onrecord.store.database import transaction
+from onrecord.store.diary import Diary
+from onrecord.store.journal import Journal, operation, request_json
+from onrecord.transactions import Tool
+from onrecord.writes import Book, Callback, Cancel, Move, Outcome, Request, Write
+
+log = logging.getLogger(__name__)
+
+StoreWrite = Book | Move | Cancel | Callback
+FAILED, UNKNOWN = Outcome("failed"), Outcome("unknown")
+
+
+class Items(Protocol):
+    def details(self, reference: str) -> Item: ...
+
+
+class Executor:
+    def __init__(self, settings: Settings, engine: Engine, diary: Diary, catalog: Items | None) -> None:
+        self._settings, self._engine, self._diary, self._catalog = settings, engine, diary, catalog
+        self._journal = Journal(engine)
+        self._tools = {
+            name: Tool(name, declared, settings.folder)
+            for name, declared in settings.transactions.items()
+            if declared.tier != "person"
+        }
+        # By call, the key and write whose outcome the store could not tell. It is down then, so they are kept here.
+        self._in_doubt: dict[str, tuple[str, StoreWrite]] = {}
+
+    def run(self, write: Write, *, key: str, call: str, now: datetime) -> Outcome:
+        """Performs a write at most once for its key, which is stored first. Blocks, and never raises."""
+        try:
+            known = self._journal.enter(key, write, call, now)
+        except Exception as error:
+            _log(write, error)
+            return UNKNOWN if call in self._in_doubt else FAILED
+        if known and (known.status != "unknown" or isinstance(write, Request)):
+            return known
+        if isinstance(write, Request):
+            return self._request(write, key, call)
+        try:
+            outcome = self._settle_doubt(write, key, call) or self._change_store(write, key, call, now)
+        except Exception as error:
+            _log(write, error)
+            self._in_doubt.setdefault(call, (key, write))
+            return UNKNOWN
+        return outcome
+
+    def _settle_doubt(self, write: StoreWrite, key: str, call: str) -> Outcome | None:
+        """A caller who tries again after `unknown` gets the first booking if it went through, and not a second."""
+        if call not in self._in_doubt:
+            return None
+        earlier_key, earlier_write = self._in_doubt[call]
+        earlier = self._journal.finish(earlier_key, FAILED)
+        repeats = earlier.status == "done" and type(earlier_write) is type(write)
+        outcome = self._journal.finish(key, earlier) if repeats else None
+        self._in_doubt.pop(call, None)
+        return outcome
+
+    def _change_store(self, write: StoreWrite, key: str, call: str, now: datetime) -> Outcome:
+        try:
+            with transaction(self._engine) as connection:
+                if self._journal.claim(connection, key):
+                    done = Outcome("done", self._apply(connection, write, call, now))
+                    return self._journal.store(connection, key, done)
+        except (SlotTaken, UnknownReference) as refusal:
+            return self._journal.finish(key, Outcome("taken" if isinstance(refusal, SlotTaken) else "gone"))
+        except Exception as error:
+            _log(write, error)
+        # The change and its outcome commit together. So this finds `done` if the commit went through after all, and
+        # otherwise makes sure that it never will.
+        return self._journal.finish(key, FAILED)
+
+    def _apply(self, connection: Connection, write: StoreWrite, call: str, now: datetime) -> dict[str, Any]:
+        match write:
+            case Book():
+                self._check_item(write.kind, write.item)
+                return self._diary.book(connection, write, call, now).as_result("book")
+            case Move():
+                booking = self._diary.get(connection, write.code, now)
+                self._check_item(booking.kind, booking.item)
+                return self._diary.place(connection, booking, write.start, now).as_result("move")
+            case Cancel():
+                booking = self._diary.get(connection, write.code, now)
+                return self._diary.cancel(connection, booking, now).as_result("cancel")
+            case Callback():
+                if write.route not in self._settings.routes:
+                    raise OnRecordError(f"There is no route {write.route!r}.")
+                return {"operation": "callback", "id": add_callback(connection, write, call, now)}
+
+    def _check_item(self, kind: str, item: str | None) -> None:
+        """The item may have been sold since it was read back."""
+        if self._catalog and (item or self._settings.appointments[kind].item):
+            self._catalog.details(item or "")
+
+    def _request(self, request: Request, key: str, call: str) -> Outcome:
+        try:
+            tool = self._tools[request.transaction]
+            outcome = self._earlier_attempt(request, tool, key, call) if tool.allows(request.values) else FAILED
+        except Exception as error:
+            _log(request, error)
+            outcome = FAILED
+        if outcome is None:
+            outcome = self._send(request, tool, key)
+            if outcome.status == "unknown" and tool.transaction.tier != "free":
+                return outcome
+        with suppress(SourceUnavailable):
+            self._journal.finish(key, outcome)
+            self._journal.settle(key)
+        return outcome
+
+    def _earlier_attempt(self, request: Request, tool: Tool, key: str, call: str) -> Outcome | None:
+        """What stands in the way of sending: an unsettled attempt at the same thing, on this call or another."""
+        if tool.transaction.tier == "free":
+            return None
+        for earlier in self._journal.unsettled():
+            if earlier.key == key or earlier.operation != operation(request):
+                continue
+            same = earlier.request == request_json(request) and (earlier.call == call or bool(request.values))
+            if same and earlier.status == "done":
+                self._journal.settle(earlier.key)
+                return Outcome("done", earlier.result)
+            if same or earlier.call == call:
+                log.warning("%s was not sent again: see `onrecord calls --unsettled`", request.transaction)
+                return UNKNOWN
+        return None
+
+    def _send(self, request: Request, tool: Tool, key: str) -> Outcome:
+        answers: SimpleQueue[Outcome] = SimpleQueue()
+
+        def send() -> None:
+            outcome = tool.send(request.values, key)
+            with suppress(SourceUnavailable):
+                self._journal.finish(key, outcome)  # Also when it comes too late for the caller.
+            answers.put(outcome)
+
+        # A daemon, because a function that hangs cannot be stopped, and must not keep the server from exiting.
+        Thread(target=send, name=f"transaction-{tool.name}", daemon=True).start()
+        try:
+            return answers.get(timeout=tool.transaction.timeout_seconds)
+        except Empty:
+            log.warning("%s gave no answer in time: see `onrecord calls --unsettled`", tool.name)
+            return UNKNOWN
+
+
+def _log(write: Write, error: Exception) -> None:
+    # Only the project's own messages are sure to hold no names or numbers.
+    log.error("%s failed: %s", operation(write), error if isinstance(error, OnRecordError) else type(error).__name__)

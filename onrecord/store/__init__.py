@@ -1,0 +1,1 @@
+"""What an agent keeps: its calls, bookings and callback requests."""

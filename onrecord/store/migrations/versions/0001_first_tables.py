@@ -1,0 +1,112 @@
+"""The ledger, the diary, callback requests and idempotency keys."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "bookings",
+        sa.Column("code", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("item", sa.Text(), nullable=True),
+        sa.Column("starts", sa.DateTime(), nullable=False),
+        sa.Column("ends", sa.DateTime(), nullable=False),
+        sa.Column("staff", sa.Text(), nullable=True),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("phone", sa.Text(), nullable=False),
+        sa.Column("phone_ending", sa.Text(), nullable=False),
+        sa.Column("call", sa.Text(), nullable=False),
+        sa.Column("cancelled", sa.DateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("code"),
+    )
+    op.create_index("ix_bookings_phone_ending", "bookings", ["phone_ending"])
+    op.create_index("ix_bookings_starts", "bookings", ["starts"])
+    op.create_table(
+        "callbacks",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("route", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("phone", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("item", sa.Text(), nullable=True),
+        sa.Column("call", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "calls",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("caller", sa.Text(), nullable=True),
+        sa.Column("opened", sa.DateTime(), nullable=False),
+        sa.Column("closed", sa.DateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_calls_opened", "calls", ["opened"])
+    op.create_table(
+        "writes",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("call", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("operation", sa.Text(), nullable=False),
+        sa.Column("request", sa.JSON(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("result", sa.JSON(), nullable=False),
+        sa.Column("settled", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_index("ix_writes_call", "writes", ["call"])
+    op.create_index("ix_writes_settled", "writes", ["settled"])
+    op.create_table(
+        "events",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("call", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("event", sa.Text(), nullable=False),
+        sa.Column("detail", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["call"], ["calls.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_events_call", "events", ["call"])
+    op.create_table(
+        "holds",
+        sa.Column("resource", sa.Text(), nullable=False),
+        sa.Column("tick", sa.BigInteger(), nullable=False),
+        sa.Column("booking", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["booking"], ["bookings.code"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("resource", "tick"),
+    )
+    op.create_index("ix_holds_booking", "holds", ["booking"])
+    op.create_table(
+        "replies",
+        sa.Column("call", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("heard", sa.Text(), nullable=True),
+        sa.Column("turn_kind", sa.Text(), nullable=True),
+        sa.Column("confidence", sa.Float(), nullable=True),
+        sa.Column("after_reply", sa.Integer(), nullable=True),
+        sa.Column("whole", sa.Boolean(), nullable=True),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("detail", sa.JSON(), nullable=False),
+        sa.Column("trace", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["call"], ["calls.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("call", "number"),
+    )
+    op.create_table(
+        "sentences",
+        sa.Column("call", sa.Text(), nullable=False),
+        sa.Column("reply", sa.Integer(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("speech", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("values_read", sa.JSON(), nullable=False),
+        sa.Column("playback", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["call", "reply"], ["replies.call", "replies.number"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("call", "reply", "position"),
+    )

@@ -1,0 +1,139 @@
+"""The tables as they stand. A change here needs a new file in `migrations/versions/`."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Float,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+
+class Moment(TypeDecorator[datetime]):
+    """An aware datetime, stored in UTC because SQLite keeps no offsets."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+metadata = MetaData()
+
+calls = Table(
+    "calls",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("channel", Text, nullable=False),
+    Column("caller", Text),
+    Column("opened", Moment, nullable=False, index=True),
+    Column("closed", Moment),
+)
+
+replies = Table(
+    "replies",
+    metadata,
+    Column("call", Text, ForeignKey("calls.id", ondelete="CASCADE"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("at", Moment, nullable=False),
+    Column("heard", Text),
+    Column("turn_kind", Text),
+    Column("confidence", Float),
+    Column("after_reply", Integer),
+    Column("whole", Boolean),
+    Column("action", Text, nullable=False),
+    Column("detail", JSON, nullable=False),
+    Column("trace", JSON, nullable=False),
+)
+
+sentences = Table(
+    "sentences",
+    metadata,
+    Column("call", Text, primary_key=True),
+    Column("reply", Integer, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("speech", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("values_read", JSON, nullable=False),
+    Column("playback", Text, nullable=False),
+    ForeignKeyConstraint(["call", "reply"], ["replies.call", "replies.number"], ondelete="CASCADE"),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("call", Text, ForeignKey("calls.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("at", Moment, nullable=False),
+    Column("event", Text, nullable=False),
+    Column("detail", JSON, nullable=False),
+)
+
+# Bookings, callback requests and writes outlive the record of the call that made them, so `call` is no foreign key.
+bookings = Table(
+    "bookings",
+    metadata,
+    Column("code", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("item", Text),
+    Column("starts", Moment, nullable=False, index=True),
+    Column("ends", Moment, nullable=False),
+    Column("staff", Text),
+    Column("name", Text, nullable=False),
+    Column("phone", Text, nullable=False),
+    Column("phone_ending", Text, nullable=False, index=True),
+    Column("call", Text, nullable=False),
+    Column("cancelled", Moment),
+)
+
+# A booking holds its person and its item for each five minutes that it lasts. The primary key is what makes an
+# overlap impossible, on any database and from any number of processes.
+holds = Table(
+    "holds",
+    metadata,
+    Column("resource", Text, primary_key=True),
+    Column("tick", BigInteger, primary_key=True),
+    Column("booking", Text, ForeignKey("bookings.code", ondelete="CASCADE"), nullable=False, index=True),
+)
+
+callbacks = Table(
+    "callbacks",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Moment, nullable=False),
+    Column("route", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("phone", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("item", Text),
+    Column("call", Text, nullable=False),
+)
+
+writes = Table(
+    "writes",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("call", Text, nullable=False, index=True),
+    Column("at", Moment, nullable=False),
+    Column("operation", Text, nullable=False),
+    Column("request", JSON, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("result", JSON, nullable=False),
+    Column("settled", Boolean, nullable=False, index=True),
+)
