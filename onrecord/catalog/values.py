@@ -85,3 +85,5 @@ class Directory:
     """By column: the distinct values of each choice or list field."""
     spans: Mapping[str, tuple[Decimal, Decimal]]
     """By column: the least and the greatest value of each numeric field."""
+    hidden: tuple[str, ...] = ()
+    """The names of the rows that the row rule hides, so that documents which mention them can be held back."""
