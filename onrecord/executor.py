@@ -66,8 +66,8 @@ class Executor:
             return None
         earlier_key, earlier_write = self._in_doubt[call]
         earlier = self._journal.finish(earlier_key, FAILED)
-        repeats = earlier.status == "done" and type(earlier_write) is type(write)
-        outcome = self._journal.finish(key, earlier) if repeats else None
+        repeats = write == earlier_write or (isinstance(write, Book) and isinstance(earlier_write, Book))
+        outcome = self._journal.finish(key, earlier) if repeats and earlier.status == "done" else None
         self._in_doubt.pop(call, None)
         return outcome
 
