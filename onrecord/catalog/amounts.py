@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from statistics import median
 
-from onrecord.catalog.cells import Cell, Formatted, Unreadable, exact, fold, header_key, text, vocabulary
+from onrecord.catalog.cells import Cell, Formatted, Unreadable, exact, fold, header_key, text
 from onrecord.catalog.notation import Notation, notations, unit_names
 from onrecord.catalog.values import Amount
 from onrecord.settings import Field
@@ -31,6 +31,11 @@ def number(figure: str, mark: str) -> Decimal | None:
     return Decimal(f"{whole}.{fraction}e{exponent or 0}")
 
 
+def figures_in(folded: str) -> tuple[list[str], str]:
+    """A cell's figures, and its shape: the rest of it, with `#` for each."""
+    return FIGURE.findall(folded), FIGURE.sub("#", folded.replace("#", "?"))
+
+
 class AmountReader:
     def __init__(self, field: Field, language: str, currency: str, mark: str | None, cells: Iterable[Cell]) -> None:
         self._field, self._language, self._set_mark = field, language, mark
@@ -41,19 +46,16 @@ class AmountReader:
         self._notations = notations(language, field.type == "money", frozenset(nouns | singulars))
         self.convention = mark or self._settle(cells)
 
-    def parts(self, cell: Cell) -> tuple[list[str], Notation | None]:
-        folded = fold(text(cell))
-        figures = FIGURE.findall(folded)
-        return figures, None if "#" in folded else self._notations.read(FIGURE.sub("#", folded))
+    def _parts(self, cell: Cell) -> tuple[list[str], Notation | None]:
+        figures, shape = figures_in(fold(text(cell)))
+        return figures, self._notations.read(shape)
 
     def __call__(self, cell: Cell) -> Amount:
         if isinstance(cell, str) and cell.isascii() and cell.isdigit():
             return self._amount([Decimal(cell)], Notation())
         if isinstance(cell, int | float | Decimal) and not isinstance(cell, bool):
             return self._amount([exact(cell)], Notation())
-        figures, notation = self.parts(cell)
-        if self._currency and not figures and fold(text(cell)) in vocabulary(self._language, "free"):
-            return self._amount([Decimal(0)], Notation())
+        figures, notation = self._parts(cell)
         if notation is None:
             raise Unreadable("is not a figure that can be read. Write it like 1250, from 80, 80-120 or 350 a week")
         if notation.unit and notation.unit != self._unit:
@@ -110,7 +112,7 @@ class AmountReader:
             if isinstance(cell, int | float | Decimal | Formatted):
                 clear.append(cell.number if isinstance(cell, Formatted) else exact(cell))
                 continue
-            figures, notation = self.parts(cell)
+            figures, notation = self._parts(cell)
             for figure in figures if notation else ():
                 if not UNSETTLED.fullmatch(figure):
                     readings = {mark: value for mark in ".," if (value := number(figure, mark)) is not None}

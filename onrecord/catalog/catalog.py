@@ -3,6 +3,7 @@
 import logging
 import re
 import threading
+import time
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -152,7 +153,7 @@ class Catalog:
         now, expires, days = self._clock(), self._settings.expires, self._settings.max_age_days
         if expires and now.astimezone(self._zone).date() > expires:
             raise SourceUnavailable(f"{self._source.name} expired on {expires}. Check it, then move catalog.expires.")
-        if days and (modified := self._source.modified()) and now.timestamp() - modified > days * 86_400:
+        if days and (modified := self._source.modified()) and time.time() - modified > days * 86_400:
             raise SourceUnavailable(
                 f"{self._source.name} was last saved over {days:g} days ago (catalog.max_age_days). Save it again."
             )

@@ -1,7 +1,7 @@
 """SQLite files and database servers, read live and never written."""
 
 import sqlite3
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -48,7 +48,7 @@ class Database:
 
     def __init__(self, url: sql.URL, table: str | None, **options: Any) -> None:
         self.name = f"the {url.get_backend_name()} database {url.database or ''}".strip()
-        self._table = table
+        self.table = table
         self._secrets = [str(secret) for secret in (url.password, url.query.get("password")) if secret]
         self._query: sql.Select[Any] | None = None
         self._is_view = False
@@ -57,7 +57,7 @@ class Database:
         except (ImportError, SQLAlchemyError) as error:
             raise SourceMismatch(f"catalog.source: no driver for {url.drivername} ({error}). Install one.") from None
 
-    def headers(self) -> list[str]:
+    def headers(self, expected: Sequence[str]) -> list[str]:
         with self._connection() as connection:
             return list(self._find(connection).columns.keys())
 
@@ -100,9 +100,9 @@ class Database:
 
     def _find(self, connection: sql.Connection) -> sql.TableClause:
         inspector = sql.inspect(connection)
-        prefix, _, name = (self._table or "").rpartition(".")
+        prefix, _, name = (self.table or "").rpartition(".")
         schema = prefix if prefix and prefix in inspector.get_schema_names() else None
-        name = name if schema else self._table or ""
+        name = name if schema else self.table or ""
         tables = inspector.get_table_names(schema)
         known = [*tables, *self._views(inspector, schema)]
         found = [name] if name in known else [t for t in known if not name or header_key(t) == header_key(name)]
@@ -113,7 +113,7 @@ class Database:
             raise SourceMismatch(
                 f"catalog.table: {self.name} {problem} Its tables and views are: {', '.join(known) or 'none'}."
             )
-        self._is_view = found[0] not in tables
+        self.table, self._is_view = self.table or found[0], found[0] not in tables
         everything = sql.select(sql.text("*")).select_from(sql.table(found[0], schema=schema)).where(sql.false())
         with connection.execute(everything) as result:
             return sql.table(found[0], *map(sql.column, result.keys()), schema=schema)

@@ -34,6 +34,20 @@ def _written(cell: Cell) -> str:
     return CLOCK.sub("", fold(text(cell)))
 
 
+def looks_like_date(cell: Cell, language: str, expected: bool) -> bool:
+    """Some forms are as likely to be something else, unless a date is `expected`: `03/04`, `45000`, `20300423`."""
+    written = _written(cell)
+    if match := YEAR_LAST.fullmatch(written):
+        return bool(match[3]) or (expected and "/" in written)
+    if written.isdigit() and not expected:
+        return False
+    try:
+        DateReader(language, None, ())(cell)
+    except Unreadable:
+        return bool(YEAR_FIRST.fullmatch(written))
+    return expected or not SERIAL.fullmatch(written)
+
+
 class DateReader:
     def __init__(self, language: str, order: str | None, cells: Iterable[Cell]) -> None:
         self._language, self._set_order = language, order

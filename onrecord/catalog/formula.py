@@ -101,12 +101,13 @@ def computing_order(fields: Mapping[str, Field], currency: str) -> dict[str, For
     """The computed fields, each after those that it uses."""
     formulas = {column: Formula(column, fields, currency) for column, field in fields.items() if field.formula}
     try:
-        order = list(TopologicalSorter({column: f.operands for column, f in formulas.items()}).static_order())
+        order = list(
+            TopologicalSorter({column: set(f.operands) - {column} for column, f in formulas.items()}).static_order()
+        )
     except CycleError as error:
         circle = error.args[1]
         raise OnRecordError(
-            f"catalog.fields.{circle[0]}.formula depends on itself ({' -> '.join(circle)}). "
-            "Give a computed field a name that no column has."
+            f"catalog.fields.{circle[0]}.formula goes round in a circle ({' -> '.join(circle)}). Remove a step."
         ) from None
     return {column: formulas[column] for column in order if column in formulas}
 

@@ -68,7 +68,7 @@ class Notations:
         words = pack(language, "cells")
         self._before, self._after = _by_word(words["bounds"]["before"]), _by_word(words["bounds"]["after"])
         self._signs = currency_signs(language) if money else {}
-        self._units = {} if money else dict.fromkeys(nouns, "") | unit_names(language)
+        self._units = {} if money else dict.fromkeys([*nouns, *words["ordinal_endings"]], "") | unit_names(language)
         self._periods = period_names(language)
         # Outside money, "m" is metres.
         self._scales = {word: n for word, n in words["multipliers"].items() if word not in self._units}

@@ -7,6 +7,7 @@ from onrecord.catalog.amounts import AmountReader
 from onrecord.catalog.cells import Cell, Unreadable, fold, is_blank, lines, text, truth, vocabulary
 from onrecord.catalog.dates import DateReader
 from onrecord.catalog.values import Value
+from onrecord.figures import has_figure
 from onrecord.language import pack
 from onrecord.settings import NUMERIC, CatalogSettings, Field
 
@@ -44,7 +45,7 @@ class CellReader:
             if folded in vocabulary(self._language, "no_figure"):
                 return None
             if self._figures:
-                return self._figures(cell)
+                return self._figure(self._figures, cell, folded)
             if (answer := truth(folded, self._language)) is None:
                 raise Unreadable('is neither yes nor no. Correct it, or give the field the type "choice"')
             return answer
@@ -57,6 +58,14 @@ class CellReader:
         if self._type in ("phone", "code") and MANGLED.fullmatch(folded):
             raise Unreadable("lost its last digits in a spreadsheet. Format the column as text and type it again")
         return written.removeprefix("'")
+
+    def _figure(self, read: AmountReader | DateReader, cell: Cell, folded: str) -> Value:
+        if any(map(str.isdigit, folded)):
+            return read(cell)
+        if self._type != "date" and folded in vocabulary(self._language, "free" if self._type == "money" else "nought"):
+            return read(0)
+        # There are countless ways to write "ask us". Only "two hundred" is a figure that the owner would miss.
+        return read(cell) if has_figure(folded, self._language) else None
 
     def _members(self, cell: Cell) -> list[str]:
         if self._type == "choice":

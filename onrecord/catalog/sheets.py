@@ -34,6 +34,7 @@ def header_row(rows: Iterable[Row], wanted: Iterable[str]) -> tuple[int, tuple[i
 
 class Sheet(ABC):
     is_file = True
+    table: str | None = None
 
     def __init__(self, path: Path, language: str) -> None:
         self.name, self._path, self._language = path.name, path, language
@@ -43,8 +44,8 @@ class Sheet(ABC):
     def _rows(self, data: bytes, wanted: Wanted, limit: int | None = None) -> tuple[list[Row], int]:
         """The file's rows, and the index of its header."""
 
-    def headers(self) -> list[str]:
-        rows, start = self._rows(self._bytes(), {}, HEADER_ROWS)
+    def headers(self, expected: Sequence[str]) -> list[str]:
+        rows, start = self._rows(self._bytes(), dict.fromkeys(expected, ""), HEADER_ROWS)
         return [text(cell) for cell in rows[start] if text(cell)] if rows else []
 
     def texts(self) -> list[list[str]]:

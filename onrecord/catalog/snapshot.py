@@ -5,12 +5,11 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
-import numpy as np
-
-from onrecord.catalog.cells import Cell, Unreadable, fold, is_blank, text, truth
-from onrecord.catalog.column import Column, Mask, encode
+from onrecord.catalog.cells import Cell, Unreadable, fold, is_blank, text
+from onrecord.catalog.column import Column, encode
 from onrecord.catalog.formula import Formula, computing_order
 from onrecord.catalog.readers import CellReader
+from onrecord.catalog.rule import visible_rows
 from onrecord.catalog.table import Table, Wanted
 from onrecord.catalog.values import Item, Value
 from onrecord.errors import SourceUnavailable
@@ -49,19 +48,21 @@ class SnapshotBuilder:
     def __init__(self, settings: Settings, catalog: CatalogSettings, fields: Mapping[str, Field], source: str) -> None:
         self._settings, self._catalog, self._fields, self._source = settings, catalog, fields, source
         self._formulas = computing_order(fields, settings.currency)
+        # A formula that uses its own field rescales a stored column: `price_cents / 100`.
+        self._stored = [name for name in fields if name not in self._formulas or name in self._formulas[name].operands]
         self._parsed: dict[str, _Parsed] = {}
         self._computed: dict[str, tuple[list[Column], dict[Hashable, Value], Column]] = {}
         self._identity: tuple[Hashable, list[str], list[str], dict[str, int]] | None = None
         self.wanted: Wanted = {catalog.id_column: "catalog.id_column"}
         named = [(catalog.name_column, "name_column")]
-        named += [(column, f"fields.{column}") for column in fields if column not in self._formulas]
+        named += [(column, f"fields.{column}") for column in self._stored]
         named += [(column, f"only.{column}") for column in catalog.only]
         named += [(column, f"hide.{column}") for column in catalog.hide]
         for column, setting in named:
             self.wanted.setdefault(column, f"catalog.{setting}")
 
     def build(self, table: Table) -> Snapshot:
-        visible = self._visible(table)
+        visible = visible_rows(table.columns, self._catalog.only, self._catalog.hide, self._settings.language)
         hidden = tuple(filter(None, map(text, compress(table.columns[self._catalog.name_column], (~visible).tolist()))))
         if not visible.all():
             keep = visible.tolist()
@@ -75,30 +76,15 @@ class SnapshotBuilder:
         _, references, names, rows = self._identity
         columns: dict[str, Column] = {}
         problems: list[str] = []
-        for name in self._fields:
-            if name not in self._formulas:
-                parsed = self._parsed[name] = self._parse(name, table.columns[name])
-                columns[name] = parsed.column
-                problems += self._problems(name, parsed, table.rows, references)
+        for name in self._stored:
+            parsed = self._parsed[name] = self._parse(name, table.columns[name])
+            columns[name] = parsed.column
+            problems += self._problems(name, parsed, table.rows, references)
         for name, formula in self._formulas.items():
             columns[name] = self._compute(name, formula, [columns[operand] for operand in formula.operands])
         return Snapshot(
             references, names, rows, {name: columns[name] for name in self._fields}, tuple(problems), hidden
         )
-
-    def _visible(self, table: Table) -> Mask:
-        def meaning(cell: Cell) -> str | bool:
-            folded = fold(text(cell))
-            answer = truth(folded, self._settings.language)
-            return folded if answer is None else answer
-
-        visible = np.ones(len(table.rows), np.bool_)
-        for rule, shows in ((self._catalog.only, True), (self._catalog.hide, False)):
-            for column, values in rule.items():
-                named = set(map(meaning, values))
-                distinct, codes = encode(table.columns[column])
-                visible &= np.array([(meaning(cell) in named) == shows for cell in distinct], np.bool_)[codes]
-        return visible
 
     def _index(self, references: list[str], numbers: Sequence[int]) -> dict[str, int]:
         keys = list(map(fold, references))

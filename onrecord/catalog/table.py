@@ -30,10 +30,13 @@ class Table:
 class Source(Protocol):
     name: str
     """What messages call it. Never holds a password."""
+    table: str | None
+    """The table or view that is read, once it is known."""
     is_file: bool
     """Whether a version that could not be read will stay that way, unlike a database that was busy."""
 
-    def headers(self) -> list[str]: ...
+    def headers(self, expected: Sequence[str]) -> list[str]:
+        """`expected` helps to find them among titles and sheets. It need not be right."""
 
     def version(self) -> Hashable:
         """Cheap, and different whenever `read` might give something else."""

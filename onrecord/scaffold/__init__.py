@@ -1,0 +1,1 @@
+"""`onrecord init`: from an owner's files to a working agent."""
