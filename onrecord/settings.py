@@ -92,6 +92,8 @@ class ScheduleSettings(Section):
     """Such as "Mo-Fr 09:00-12:30,14:00-18:00; Sa 10:00-13:00"."""
     closed: tuple[date | tuple[date, date], ...] = ()
     """Single days, or first and last day."""
+    announce: bool = True
+    """Whether callers are told these as the opening hours. If not, they only decide which slots are offered."""
 
 
 class Appointment(Section):
