@@ -1,0 +1,150 @@
+"""Speech to words, through faster-whisper on a window cut to fit the speech."""
+
+import math
+import re
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from faster_whisper import WhisperModel
+from faster_whisper.tokenizer import Tokenizer
+
+from models.audio import RATE, THREADS, Samples, silence
+from models.detector import WINDOW, Speech
+from models.whisper_files import whisper_folder
+from onrecord.errors import OnRecordError
+from onrecord.settings import ModelSettings
+from onrecord.turn import LONGEST_TURN, Turn
+
+SHORTEST_WINDOW, FULL_WINDOW = 10, 30
+"""Seconds. Whisper was trained on the full window, and repeats itself unless a short one ends in silence."""
+SILENCE_AFTER = 3
+HINT_TOKENS = 96
+STYLE_ALLOWANCE = 1.5
+"""Nats that Whisper spends on capitals and punctuation, which say nothing of how well it heard."""
+CONFIDENT = 0.45
+NO_SPEECH = 0.5
+SHORTEST_MUMBLE = 0.6
+"""Seconds. A shorter sound with no words in it is a cough or a sneeze."""
+
+
+@dataclass(frozen=True)
+class Heard:
+    kind: Literal["words", "mumble", "noise"]
+    text: str = ""
+    confidence: float = 0.0
+    whole: bool = True
+    """False if some of it sounded like speech and gave no words."""
+
+    @staticmethod
+    def joined(parts: Sequence["Heard"]) -> "Heard":
+        whole = all(part.whole for part in parts)
+        if words := [part for part in parts if part.kind == "words"]:
+            return Heard("words", " ".join(part.text for part in words), min(p.confidence for p in words), whole)
+        return Heard("mumble" if any(part.kind == "mumble" for part in parts) else "noise", whole=whole)
+
+    def as_turn(self, after_reply: int | None) -> Turn:
+        kind: Literal["speech", "mumble"] = "speech" if self.kind == "words" else "mumble"
+        whole = self.whole and len(self.text) <= LONGEST_TURN
+        return Turn(self.text[:LONGEST_TURN], kind, self.confidence, after_reply, whole)
+
+
+@dataclass(frozen=True)
+class Guess:
+    text: str
+    confidence: float
+    no_speech: float
+    ran_on: bool
+
+    @property
+    def sound(self) -> bool:
+        return self.confidence >= CONFIDENT and not self.ran_on and any(map(str.isalnum, self.text))
+
+    @property
+    def repeats(self) -> bool:
+        words = " ".join(re.findall(r"\w+", self.text.lower())) + " "
+        return bool(re.fullmatch(r"(.+? )\1+", words) or re.search(r"\b((?:\w+ ){3,12}?)\1", words))
+
+
+class Recogniser:
+    """Shared by all calls, which take turns: two recognitions at once would both be late."""
+
+    def __init__(self, settings: ModelSettings, language: str) -> None:
+        folder = whisper_folder(settings.recogniser)
+        try:
+            self._model = WhisperModel(str(folder), device=settings.device, compute_type="int8", cpu_threads=THREADS)
+        except (RuntimeError, ValueError) as error:
+            raise OnRecordError(
+                f"Could not load the recogniser {settings.recogniser} on {settings.device}: {error}\n"
+                "Check `recogniser` and `device` under [models] in agent.toml."
+            ) from error
+        if language not in self._model.supported_languages:
+            raise OnRecordError(f"The recogniser {settings.recogniser} lacks {language!r}. Try openai/whisper-base.")
+        self._tokenizer = Tokenizer(self._model.hf_tokenizer, self._model.model.is_multilingual, "transcribe", language)
+        self._turn = threading.Lock()
+
+    def hear(self, speech: Speech, names: Sequence[str] = (), wanted: Callable[[], bool] = lambda: True) -> Heard:
+        """`names` are spellings to lean towards. The work is given up as soon as it is no longer `wanted`."""
+        if not speech.sure:
+            # Given noise, Whisper always writes something, and sometimes "Okay".
+            return Heard("noise", whole=speech.voiced < SHORTEST_MUMBLE)
+        with self._turn:
+            return Heard.joined([self._hear(part, speech.voiced, names, wanted) for part in _windows(speech.samples)])
+
+    def warm(self) -> None:
+        with self._turn:
+            self._guess(silence(0.1), SHORTEST_WINDOW, (), lambda: True)
+
+    def _hear(self, samples: Samples, voiced: float, names: Sequence[str], wanted: Callable[[], bool]) -> Heard:
+        window = min(FULL_WINDOW, max(SHORTEST_WINDOW, math.ceil(len(samples) / RATE) + SILENCE_AFTER))
+        # A word or two has nothing to outweigh a hint, and would be bent into one of the names.
+        guess = self._guess(samples, window, names if voiced > 0.7 else (), wanted)
+        if guess and (guess.repeats or not guess.sound) and (guess.no_speech < NO_SPEECH or guess.ran_on):
+            guess = self._guess(samples, FULL_WINDOW, (), wanted)
+        if guess is None:
+            return Heard("mumble", whole=False)
+        if guess.sound and (guess.no_speech < NO_SPEECH or guess.confidence > 0.7):
+            return Heard("words", guess.text, guess.confidence)
+        return Heard("mumble" if voiced >= SHORTEST_MUMBLE and guess.no_speech < NO_SPEECH else "noise", whole=False)
+
+    def _guess(self, samples: Samples, window: int, names: Sequence[str], wanted: Callable[[], bool]) -> Guess | None:
+        if not wanted():
+            return None
+        # Digital silence has one value in every band, so its features need not be computed.
+        features = self._model.feature_extractor(np.concatenate([samples, silence(0.05)]))
+        padding = max(0, window * self._model.frames_per_second - features.shape[1])
+        encoded = self._model.encode(np.pad(features, ((0, 0), (0, padding)), constant_values=features.min()))
+        if not wanted():
+            return None
+        prompt = self._model.get_prompt(self._tokenizer, self._hint(names), without_timestamps=True)
+        most = min(220, 10 + round(9 * len(samples) / RATE))
+        # CTranslate2 generates at most half of `max_length`, and stops when prompt and output together reach it.
+        limit = max(2 * most, len(prompt) + most)
+        (result,) = self._model.model.generate(
+            encoded, [prompt], beam_size=1, max_length=limit, return_scores=True, return_no_speech_prob=True
+        )
+        tokens = result.sequences_ids[0]
+        confidence = math.exp(min(0, result.scores[0] + STYLE_ALLOWANCE / max(1, len(tokens))))
+        return Guess(self._tokenizer.decode(tokens).strip(), confidence, result.no_speech_prob, len(tokens) >= most)
+
+    def _hint(self, names: Sequence[str]) -> list[int]:
+        tokens: list[int] = []
+        for name in names:
+            more = self._tokenizer.encode(f" {name}.")
+            if len(tokens) + len(more) > HINT_TOKENS:
+                break
+            tokens += more
+        return tokens
+
+
+def _windows(samples: Samples) -> Iterator[Samples]:
+    """Cuts speech that is too long for one window at its quietest moments."""
+    earliest, latest = 15 * RATE, (FULL_WINDOW - SILENCE_AFTER) * RATE
+    while len(samples) > latest:
+        energy = np.square(samples[earliest:latest]).reshape(-1, 3 * WINDOW).sum(axis=1)
+        cut = earliest + round((int(energy.argmin()) + 0.5) * 3 * WINDOW)
+        yield samples[:cut]
+        samples = samples[cut:]
+    yield samples

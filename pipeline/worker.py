@@ -1,0 +1,43 @@
+"""Runs a pipeline, without those of Pipecat's defaults that do not suit this product."""
+
+import logging
+from typing import TYPE_CHECKING
+
+from loguru import logger
+from pipecat.pipeline.pipeline import Pipeline
+from pipecat.pipeline.worker import PipelineWorker
+from pipecat.workers.runner import WorkerRunner
+
+from processors.frames import ReplyFrame
+
+if TYPE_CHECKING:
+    from loguru import Message
+
+
+def worker_for(pipeline: Pipeline, longest_idle: float | None = None) -> PipelineWorker:
+    """The worker stops after `longest_idle` seconds without a reply."""
+    return PipelineWorker(
+        pipeline,
+        # RTVI would let any page inject text, audio and function results.
+        enable_rtvi=False,
+        enable_turn_tracking=False,
+        idle_timeout_secs=longest_idle,
+        idle_timeout_frames=(ReplyFrame,),
+    )
+
+
+async def run(worker: PipelineWorker) -> None:
+    runner = WorkerRunner(handle_sigint=False)
+    await runner.add_workers(worker)
+    await runner.run()
+
+
+def _forward(message: "Message") -> None:
+    record = message.record
+    # This one quotes whatever the page sent.
+    text = "A malformed message was dropped" if record["function"] == "on_message" else record["message"]
+    logging.getLogger(record["name"]).log(record["level"].no, text)
+
+
+logger.remove()
+logger.add(_forward, level="WARNING")

@@ -1,0 +1,78 @@
+"""One turn and its reply, as they pass down the pipeline. Each stage fills in what it learns."""
+
+import asyncio
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onrecord.sentence import Sentence
+from onrecord.turn import Playback, Reply
+from processors.session import Session
+
+
+def _undecided() -> asyncio.Future[bool]:
+    return asyncio.get_running_loop().create_future()
+
+
+@dataclass(eq=False)
+class Clip:
+    """A sentence of a reply, and how far it has been played."""
+
+    index: int
+    sentence: Sentence
+    samples: NDArray[np.float32] | None = None
+    seconds: float = math.inf
+    """Its length, once it has been synthesised."""
+    played: float = 0.0
+    playback: Playback = "unplayed"
+
+
+@dataclass(eq=False)
+class Exchange:
+    session: Session
+    timings: dict[str, float] = field(default_factory=dict)
+    """Milliseconds, by stage."""
+    caller_stopped: float = field(default_factory=time.perf_counter)
+    confirmed: asyncio.Future[bool] = field(default_factory=_undecided)
+    """Whether the turn really ended. Until it has, all work on it can be thrown away."""
+    writes: bool | None = None
+    """Whether committing it would write. None until it is planned."""
+    reply: Reply | None = None
+    cards_shown: asyncio.Task[bool] | None = None
+    clips: list[Clip] | None = None
+    finished: bool = False
+    """The reply has been played to its end."""
+
+    def confirm(self, ended: bool = True) -> "Exchange":
+        if not self.confirmed.done():
+            self.confirmed.set_result(ended)
+        return self
+
+    @property
+    def withdrawn(self) -> bool:
+        return self.confirmed.done() and not self.confirmed.result()
+
+    @property
+    def heard_out(self) -> int | None:
+        """`Turn.after_reply`, for a turn that begins now."""
+        return self.reply.number if self.reply and self.finished else None
+
+    @property
+    def seconds_left(self) -> float:
+        if self.clips is None:
+            return math.inf
+        return sum(clip.seconds - clip.played for clip in self.clips if clip.playback != "heard")
+
+    @contextmanager
+    def timing(self, stage: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.time(stage, time.perf_counter() - start)
+
+    def time(self, stage: str, seconds: float) -> None:
+        self.timings[f"{stage}_ms"] = round(seconds * 1000, 1)

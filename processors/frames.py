@@ -1,0 +1,120 @@
+"""What the stages hand to one another. None is a `TextFrame`, so no stock service would ever speak one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from pipecat.frames.frames import DataFrame, SystemFrame
+
+from onrecord.turn import Asking, Playback, Reply, Turn
+from processors.exchange import Clip, Exchange
+
+if TYPE_CHECKING:
+    from models.detector import Speech
+    from models.recogniser import Heard
+    from onrecord.call import Action, Decision, Evidence
+
+
+@dataclass
+class TypedFrame(SystemFrame):
+    text: str
+
+
+@dataclass
+class KeysFrame(SystemFrame):
+    keys: str
+    complete: bool
+
+
+@dataclass
+class ShownFrame(SystemFrame):
+    reply: int
+    reference: str
+
+
+@dataclass
+class SpeechFrame(DataFrame):
+    """The caller has paused. Recognition fills in `heard` and sends the frame back up."""
+
+    speech: Speech
+    asking: Asking | None
+    wanted: bool = True
+    heard: Heard | None = None
+    seconds: float = 0.0
+
+
+@dataclass
+class ExchangeFrame(DataFrame):
+    exchange: Exchange
+
+
+@dataclass
+class GreetFrame(ExchangeFrame):
+    pass
+
+
+@dataclass
+class TurnFrame(ExchangeFrame):
+    turn: Turn
+
+
+@dataclass
+class EvidenceFrame(ExchangeFrame):
+    evidence: Evidence
+
+
+@dataclass
+class DecisionFrame(ExchangeFrame):
+    evidence: Evidence
+    decision: Decision
+
+
+@dataclass
+class ActionFrame(ExchangeFrame):
+    evidence: Evidence
+    action: Action
+
+
+@dataclass
+class PreviewFrame(ExchangeFrame):
+    """What the reply will be if the turn has ended. It may be synthesised, never played."""
+
+    reply: Reply
+
+
+@dataclass
+class ReplyFrame(ExchangeFrame):
+    """A reply that is in the ledger."""
+
+    reply: Reply
+
+
+@dataclass
+class HoldFrame(SystemFrame):
+    """Stops the exchange's reply, or with `held=False` takes it up again."""
+
+    exchange: Exchange
+    held: bool = True
+
+
+@dataclass
+class ClipFrame(ExchangeFrame):
+    """The audio that follows is this clip's, from `start` seconds."""
+
+    clip: Clip
+    start: float
+
+
+@dataclass
+class ReplyEndFrame(ExchangeFrame):
+    pass
+
+
+@dataclass
+class ProgressFrame(SystemFrame):
+    """Goes upstream when a sentence starts or stops being played."""
+
+    exchange: Exchange
+    clip: Clip
+    state: Playback | Literal["speaking"]

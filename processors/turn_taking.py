@@ -1,0 +1,210 @@
+"""Decides when the caller's turn has ended, and when the agent must give way."""
+
+import asyncio
+import time
+from collections import deque
+from dataclasses import dataclass, field, replace
+
+from pipecat.frames.frames import ClientConnectedFrame, Frame, InputAudioRawFrame, StartFrame
+from pipecat.processors.frame_processor import FrameDirection, FrameProcessor
+
+from models.audio import LONGEST_SPEECH, Samples, from_pcm, silence
+from models.detector import PAUSE, STEP, SURE, Listener, Stretch
+from models.hearing import attune
+from models.recogniser import Heard
+from onrecord.turn import Asking, Turn
+from processors.exchange import Exchange
+from processors.frames import GreetFrame, HoldFrame, KeysFrame, SpeechFrame, TurnFrame, TypedFrame
+from processors.session import Session
+
+# All in seconds.
+BEFORE_WRITE = 0.9
+"""Silence after a yes, in which "but not Tuesday" would have begun."""
+AFTER_MUMBLE = 0.6
+BEFORE_RESUMING = 0.35
+BARGE_IN = 0.15
+"""Voice that stops the agent, before anyone knows what it says."""
+NEARLY_DONE = 0.5
+"""With this little left to say, the agent finishes."""
+LONG_SILENCE = 8.0
+LINE_STALLED = 1.0
+MOST_UNANSWERED = 4
+
+
+@dataclass
+class Utterance:
+    """What the caller has said since the last turn."""
+
+    after_reply: int | None
+    recognitions: dict[Stretch, SpeechFrame] = field(default_factory=dict)
+    last_voice: float = 0.0
+    patience: float | None = None
+    """The silence that ends it. None until everything said so far has been recognised."""
+    exchange: Exchange | None = None
+    """The reply being prepared. None for a sound that is no turn."""
+
+
+class TurnTaking(FrameProcessor):
+    """Every pause starts recognition and then the whole reply. If the caller goes on, that work is withdrawn; if the
+    silence lasts, it is confirmed. Speech over the agent holds the reply, which resumes if that was no turn."""
+
+    def __init__(self, session: Session, listener: Listener) -> None:
+        super().__init__()
+        self._session, self._listener = session, listener
+        self._exchanges: deque[Exchange] = deque([Exchange(session).confirm()], MOST_UNANSWERED)
+        self._utterance: Utterance | None = None
+        self._greeted = self._holding = self._by_hand = False
+        self._lost = False
+        """Some speech since the latest reply gave no words."""
+        self._unanswered = self._stalled = 0.0
+        self._watch: asyncio.Task[None] | None = None
+
+    @property
+    def _latest(self) -> Exchange:
+        return self._exchanges[-1]
+
+    def asking(self) -> Asking | None:
+        return self._latest.reply.asking if self._latest.reply else None
+
+    async def process_frame(self, frame: Frame, direction: FrameDirection) -> None:
+        await super().process_frame(frame, direction)
+        match frame:
+            case InputAudioRawFrame():
+                self._stalled = 0
+                await self._listen(from_pcm(frame.audio))
+            case SpeechFrame():
+                await self._consider(frame)
+            case TypedFrame():
+                await self._enter(Turn(frame.text, "typed"))
+            case KeysFrame(complete=True, keys=keys) if keys:
+                await self._enter(Turn(keys, "keypad"))
+            case KeysFrame():
+                self._unanswered = 0
+            case ClientConnectedFrame() if not self._greeted:
+                self._greeted = True
+                await self.push_frame(GreetFrame(self._latest))
+            case _:
+                await self.push_frame(frame, direction)
+                if isinstance(frame, StartFrame):
+                    self._watch = self.create_task(self._watch_line())
+
+    async def cleanup(self) -> None:
+        self._withdraw()
+        if self._watch:
+            await self.cancel_task(self._watch)
+        await super().cleanup()  # type: ignore[no-untyped-call]
+
+    async def _listen(self, samples: Samples) -> None:
+        if not self._greeted:
+            return
+        attune(self._listener, self.asking())
+        for voiced in self._listener.feed(samples):
+            if voiced:
+                await self._on_voice()
+            elif self._utterance:
+                await self._on_pause(self._utterance)
+            elif self._latest.finished and not self._by_hand:
+                self._unanswered += STEP
+                if self._unanswered >= LONG_SILENCE:
+                    await self._enter(Turn("", "silence"))
+
+    async def _on_voice(self) -> None:
+        utterance = self._utterance = self._utterance or Utterance(self._latest.heard_out)
+        utterance.last_voice = time.perf_counter()
+        self._withdraw()
+        stretch = self._listener.stretches[-1]
+        if outdated := utterance.recognitions.pop(stretch, None):
+            outdated.wanted = False
+        if stretch.voiced >= BARGE_IN and stretch.peak >= SURE:
+            await self._hold()
+        if sum(stretch.seconds for stretch in self._listener.stretches) > LONGEST_SPEECH:
+            await self._enter(Turn("", "mumble"))
+
+    async def _on_pause(self, utterance: Utterance) -> None:
+        quiet, stretch, exchange = self._listener.quiet, self._listener.stretches[-1], utterance.exchange
+        if stretch not in utterance.recognitions and quiet >= PAUSE:
+            utterance.recognitions[stretch] = SpeechFrame(stretch.so_far(), self.asking())
+            await self.push_frame(utterance.recognitions[stretch])
+        elif utterance.patience is None or quiet < utterance.patience:
+            return
+        elif exchange is None:
+            self._lost |= any(frame.heard and frame.heard.kind == "mumble" for frame in utterance.recognitions.values())
+            self._forget()
+            if self._holding:
+                self._holding = False
+                await self.push_frame(HoldFrame(self._latest, held=False))
+        elif exchange.writes is not None and (not exchange.writes or quiet >= BEFORE_WRITE):
+            exchange.time("silence", quiet)
+            self._by_hand = False
+            self._begin(exchange)
+
+    async def _consider(self, latest: SpeechFrame) -> None:
+        """Once all that was said has been recognised, either starts on a reply or finds that it was no turn."""
+        if not (utterance := self._utterance) or not self._is_last_word(latest):
+            return
+        heard = Heard.joined([frame.heard for frame in utterance.recognitions.values() if frame.heard])
+        call, patience, murmur = self._session.call, AFTER_MUMBLE, heard.kind == "mumble"
+        if heard.kind == "words":
+            patience, murmur = await self._session.run(
+                lambda: (call.patience(heard.text), call.is_backchannel(heard.text))
+            )
+            if not self._is_last_word(latest):
+                return
+        if heard.kind == "noise" or (murmur and self._latest.seconds_left > NEARLY_DONE):
+            utterance.patience = BEFORE_RESUMING
+            return
+        utterance.patience = patience
+        utterance.exchange = exchange = Exchange(self._session, caller_stopped=utterance.last_voice)
+        exchange.time("recognition", latest.seconds)
+        turn = replace(heard, whole=heard.whole and not self._lost).as_turn(utterance.after_reply)
+        await self._hold()
+        await self.push_frame(TurnFrame(exchange, turn))
+
+    def _is_last_word(self, frame: SpeechFrame) -> bool:
+        return self._utterance is not None and self._utterance.recognitions.get(self._listener.stretches[-1]) is frame
+
+    async def _enter(self, turn: Turn) -> None:
+        """A turn whose end needs no confirming. Speech that it cuts into is lost."""
+        if not self._greeted or sum(exchange.reply is None for exchange in self._exchanges) == MOST_UNANSWERED:
+            return
+        whole = not self._lost and not any(stretch.peak >= SURE for stretch in self._listener.stretches)
+        turn = replace(turn, after_reply=self._latest.heard_out, whole=whole)
+        hold, exchange = HoldFrame(self._latest), Exchange(self._session)
+        self._withdraw()
+        self._by_hand = turn.kind == "typed"
+        self._begin(exchange)
+        await self.push_frame(hold)
+        await self.push_frame(TurnFrame(exchange, turn))
+
+    async def _hold(self) -> None:
+        if not self._holding and self._latest.seconds_left > NEARLY_DONE:
+            self._holding = True
+            await self.push_frame(HoldFrame(self._latest))
+
+    def _begin(self, exchange: Exchange) -> None:
+        self._exchanges.append(exchange.confirm())
+        self._holding = self._lost = False
+        self._unanswered = 0
+        self._forget()
+
+    def _withdraw(self) -> None:
+        if self._utterance:
+            if self._utterance.exchange:
+                self._utterance.exchange.confirm(ended=False)
+            self._utterance.exchange = self._utterance.patience = None
+
+    def _forget(self) -> None:
+        self._utterance = None
+        self._listener.take()
+
+    async def _watch_line(self) -> None:
+        """Audio that stops arriving must not leave a turn open. Nor is it silence: it may have held a "but"."""
+        while True:
+            await asyncio.sleep(0.1)
+            self._stalled += 0.1
+            if self._utterance and self._stalled > LINE_STALLED:
+                if not self._lost:
+                    self._lost = True
+                    self._withdraw()
+                    self._utterance.recognitions.pop(self._listener.stretches[-1], None)
+                await self._listen(silence(0.1))
