@@ -46,7 +46,7 @@ def load_settings(folder: Path | None) -> Settings:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise OnRecordError(f"{path} is over {MAX_BYTES // 10**6} MB, the limit. Facts belong in the catalog.")
-        content = decode(path.read_bytes())
+        content = re.sub("\r\n?", "\n", decode(path.read_bytes()))
     except OSError as error:
         raise OnRecordError(f"Cannot read {path}: {error.strerror}. Make an agent with `onrecord init`.") from None
     try:
@@ -73,7 +73,10 @@ def parse_settings(content: str, folder: Path) -> Settings:
         mistakes = list(dict(map(_shape_mistake, reversed(found))).values())[::-1]
     if mistakes:
         raise OnRecordError("\n  ".join(mistakes[:MISTAKES_SHOWN]))
-    return settings
+    models = settings.models.model_dump(exclude={"device"}, exclude_none=True)
+    paths = {key: folder / Path(source).expanduser() for key, source in models.items() if source}
+    local = {key: str(path) for key, path in paths.items() if path.exists()}  # Anything else is a hub name.
+    return settings.model_copy(update={"models": settings.models.model_copy(update=local)})
 
 
 def _syntax_mistake(error: str, content: str) -> str:
@@ -83,6 +86,8 @@ def _syntax_mistake(error: str, content: str) -> str:
     key = re.match(r"\s*(\[[\w. \"-]+|[\w.\"-]+(?=\s*[=:]))", line)
     if re.search("[“”‘’]", line):
         remedy = 'Use straight quotation marks ("), not curly ones.'
+    elif "\xa0" in line:
+        remedy = "The line has a no-break space, as text copied from a page does. Type its spaces again."
     elif "\\" in line:
         remedy = "Write a path with forward slashes, or in 'single quotes'."
     elif re.search("overwrite|twice|mutate", error):

@@ -13,6 +13,7 @@ from onrecord.catalog.sources import is_url
 from onrecord.catalog.table import suggestion
 from onrecord.errors import OnRecordError
 from onrecord.language import languages
+from onrecord.schedule import Schedule
 from onrecord.settings import NUMERIC, CatalogSettings, Settings, Transaction
 
 
@@ -33,9 +34,10 @@ def find_mistakes(settings: Settings) -> Iterator[str]:
         yield f"floor.check_back is above floor.answer. Lower it to {settings.floor.answer} or less."
     if settings.catalog:
         yield from _catalog_mistakes(settings.catalog, settings.currency)
-    for closure in settings.schedule.closed if settings.schedule else ():
-        if isinstance(closure, tuple) and closure[0] > closure[1]:
-            yield f"schedule.closed: {closure[0]} is after {closure[1]}. Put the first day first."
+    try:
+        Schedule(settings.model_copy(update={"timezone": "UTC"}))  # A wrong zone has its own message.
+    except OnRecordError as error:
+        yield str(error)
     for name, appointment in settings.appointments.items():
         if not settings.schedule:
             yield f'appointments.{name} needs opening hours. Add [schedule] with hours = "Mo-Fr 09:00-17:00".'

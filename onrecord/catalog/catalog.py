@@ -70,10 +70,18 @@ class Catalog:
         return snapshot.item(row)
 
     def search(
-        self, criteria: Sequence[Criterion], order: Order | None = None, limit: int = 3, offset: int = 0
+        self,
+        criteria: Sequence[Criterion],
+        order: Order | None = None,
+        limit: int = 3,
+        offset: int = 0,
+        among: Sequence[str] | None = None,
     ) -> Matches:
+        """With `among`, only the items with those references count."""
         snapshot = self._current()
         rows = np.flatnonzero(self._matching(snapshot, criteria))
+        if among is not None:
+            rows = rows[np.isin(rows, [snapshot.rows.get(fold(reference), -1) for reference in among])]
         if order:
             keys = self._column(snapshot, order.column).sort_keys(rows, order.descending)
             rows = rows[np.argsort(keys, kind="stable")]

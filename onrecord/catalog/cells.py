@@ -16,7 +16,7 @@ Cell = Hashable
 
 TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9:]*(?:\s[^<>]*)?/?>|<!--")
 BLOCKS = ["br", "p", "div", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6"]
-INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 ACCENTS = re.compile("[\u0300-\u036f]")
 PLAIN_MARKS = str.maketrans("‐‑‒–—−’‘", "------''")
 
@@ -66,6 +66,11 @@ def fold(words: str) -> str:
     return ACCENTS.sub("", unicodedata.normalize("NFKD", words)).casefold().translate(PLAIN_MARKS)
 
 
+def keyword(words: str) -> str:
+    """Equal for `Sold`, `SOLD` and `sold.`."""
+    return fold(words).rstrip(".!")
+
+
 def header_key(header: Cell) -> str:
     """Equal for `Pets allowed`, `pets_allowed` and `PETS-ALLOWED`."""
     return re.sub(r"[\s_-]+", " ", fold(text(header))).strip()
@@ -81,6 +86,7 @@ def is_blank(folded: str, language: str) -> bool:
 
 
 def truth(folded: str, language: str) -> bool | None:
+    folded = keyword(folded)
     return True if folded in vocabulary(language, "yes") else False if folded in vocabulary(language, "no") else None
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from onrecord.catalog.cells import fold
+from onrecord.catalog.cells import keyword
 from onrecord.catalog.periods import conversion
 from onrecord.catalog.values import Amount, Criterion, Period, Value
 from onrecord.errors import OnRecordError
@@ -57,7 +57,7 @@ class Column:
         if isinstance(wanted, tuple) and test in ("in", "=", "not_in", "!="):
             found = np.zeros(len(self.values), np.bool_)
             for word in wanted:
-                found[self._by_word.get(fold(word), [])] = True
+                found[self._by_word.get(keyword(word), [])] = True
             return (found if test in ("in", "=") else self._filled & ~found)[self.codes]
         if isinstance(wanted, Amount) and self.field.type in NUMERIC and test not in ("in", "not_in"):
             least, most = (self._in_each_term(n, wanted) for n in (wanted.value, wanted.high or wanted.value))
@@ -67,14 +67,12 @@ class Column:
             raise OnRecordError(f"The {self.field.type} field {criterion.column!r} cannot be tested that way.")
         low, high = self._low, self._high
         # A cell matches if a figure that it states does: any in a range, and the named one in "from 80".
-        found = {
-            "<": lambda: low < most,
-            "<=": lambda: low <= most,
-            ">": lambda: high > least,
-            ">=": lambda: high >= least,
-            "=": lambda: (low <= most) & (high >= least),
-            "!=": lambda: (low > most) | (high < least),
-        }[{"in": "=", "not_in": "!="}.get(test, test)]()
+        if test in ("<", "<="):
+            found = low < most if test == "<" else low <= most
+        elif test in (">", ">="):
+            found = high > least if test == ">" else high >= least
+        else:
+            found = (low <= most) & (high >= least) if test in ("=", "in") else (low > most) | (high < least)
         return found[self.codes]
 
     def sort_keys(self, rows: Indexes, descending: bool) -> Figures:
@@ -83,7 +81,8 @@ class Column:
             keys = (self._high if descending else self._low) / self._in_each_term(Decimal(1), Amount(Decimal(1)))
         else:
             keys = self._low if self.field.type in ("date", "yes_no") else self._ranks
-        return (-keys if descending else keys)[self.codes[rows]]
+        chosen: Figures = keys[self.codes[rows]]
+        return -chosen if descending else chosen
 
     def counts(self, rows: Mask) -> dict[Value, int]:
         """Commonest first. A list counts toward each of its members."""
@@ -102,7 +101,7 @@ class Column:
     def span(self) -> tuple[Decimal, Decimal] | None:
         if not self._filled.any():
             return None
-        least, most = self.values[np.nanargmin(self._low)], self.values[np.nanargmax(self._high)]
+        least, most = self.values[int(np.nanargmin(self._low))], self.values[int(np.nanargmax(self._high))]
         return least.value, most.value if most.high is None else most.high
 
     def _in_each_term(self, figure: Decimal, wanted: Amount) -> Figures:
@@ -119,13 +118,13 @@ class Column:
         codes = defaultdict(list)
         for code in np.flatnonzero(self._filled).tolist():
             for member in _members(self.values[code]):
-                codes[fold(str(member))].append(code)
+                codes[keyword(str(member))].append(code)
         return dict(codes)
 
     @cached_property
     def _ranks(self) -> Figures:
         ranks = np.full(len(self.values), np.nan)
-        for rank, word in enumerate(map(fold, self.field.ranked) if self.field.ranked else sorted(self._by_word)):
+        for rank, word in enumerate(map(keyword, self.field.ranked) if self.field.ranked else sorted(self._by_word)):
             ranks[self._by_word.get(word, [])] = rank
         return ranks
 

@@ -38,7 +38,7 @@ def _any_of(words: Iterable[str]) -> str:
 @cache
 def currency_signs(language: str) -> dict[str, tuple[str, ...]]:
     locale = Locale.parse(language)
-    signs: dict[str, tuple[str, ...]] = {code.lower(): (code,) for code in locale.currencies}
+    signs: dict[str, tuple[str, ...]] = {code.lower(): (code,) for code in map(str, locale.currencies)}
     signs |= {fold(sign): (code,) for code, sign in locale.currency_symbols.items()}
     return signs | {fold(sign): tuple(codes) for sign, codes in pack(language, "cells")["currencies"].items()}
 

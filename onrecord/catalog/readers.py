@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Hashable
+from unicodedata import is_normalized
 
 from onrecord.catalog.amounts import AmountReader
-from onrecord.catalog.cells import Cell, Unreadable, fold, is_blank, lines, text, truth, vocabulary
+from onrecord.catalog.cells import Cell, Unreadable, fold, is_blank, keyword, lines, text, truth, vocabulary
 from onrecord.catalog.dates import DateReader
 from onrecord.catalog.values import Value
 from onrecord.figures import has_figure
@@ -50,9 +51,9 @@ class CellReader:
                 raise Unreadable('is neither yes nor no. Correct it, or give the field the type "choice"')
             return answer
         if self._type == "choice":
-            return self._spellings[folded]
+            return self._spellings[keyword(written)]
         if self._type == "list":
-            return tuple(dict.fromkeys(self._spellings[fold(member)] for member in self._members(cell))) or None
+            return tuple(dict.fromkeys(self._spellings[keyword(member)] for member in self._members(cell))) or None
         if self._type == "prose":
             return self._prose(cell)
         if self._type in ("phone", "code") and MANGLED.fullmatch(folded):
@@ -78,8 +79,10 @@ class CellReader:
     def _usual_spellings(self, field: Field, cells: Collection[Cell]) -> dict[str, str]:
         """One spelling for `Leeds`, `LEEDS` and `leeds`: that of agent.toml, else the first in mixed case."""
         found = [member for cell in cells for member in self._members(cell)]
-        found.sort(key=lambda word: (word.isupper(), word.islower()))
-        return {fold(word): word for word in reversed([*field.ranked, *field.values, *found])}
+        found.sort(
+            key=lambda word: (word.endswith("."), not is_normalized("NFKC", word), word.isupper(), word.islower())
+        )
+        return {keyword(word): word for word in reversed([*field.ranked, *field.values, *found])}
 
     @staticmethod
     def _prose(cell: Cell) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from onrecord.catalog.cells import Cell, fold, text, truth
+from onrecord.catalog.cells import Cell, keyword, text, truth
 from onrecord.catalog.column import Mask, encode
 
 Rule = Mapping[str, Sequence[str]]
@@ -13,7 +13,7 @@ Rule = Mapping[str, Sequence[str]]
 def visible_rows(columns: Mapping[str, Sequence[Cell]], only: Rule, hide: Rule, language: str) -> Mask:
     def meaning(cell: Cell) -> str | bool:
         """The same for `Sold` and `SOLD`, and for `yes`, `Y` and `1`."""
-        folded = fold(text(cell))
+        folded = keyword(text(cell))
         answer = truth(folded, language)
         return folded if answer is None else answer
 

@@ -104,7 +104,7 @@ class SnapshotBuilder:
         ]
         raise SourceUnavailable(
             f"{self._source} has duplicate or missing references: {'; '.join(faults)}. "
-            f"Give each row its own {self._catalog.id_column!r}."
+            f"Give each row its own {self._catalog.id_column!r}, or remove the row."
         )
 
     def _parse(self, name: str, cells: tuple[Cell, ...]) -> _Parsed:
@@ -140,12 +140,12 @@ class SnapshotBuilder:
         if earlier and earlier[0] == operands:
             return earlier[2]
         combinations, codes = encode(list(zip(*(operand.codes.tolist() for operand in operands), strict=True)))
-        known, results, values = earlier[1] if earlier else {}, {}, []
+        known = earlier[1] if earlier else {}
+        results: dict[Hashable, Value] = {}
+        values = []
         for combination in combinations:
-            amounts: Hashable = tuple(
-                [operand.values[code] for operand, code in zip(operands, combination, strict=True)]
-            )
-            results[amounts] = value = known.get(amounts) or formula(amounts)  # type: ignore[arg-type]
+            amounts = tuple([operand.values[code] for operand, code in zip(operands, combination, strict=True)])
+            results[amounts] = value = known.get(amounts) or formula(amounts)
             values.append(value)
         column = Column(self._fields[name], values, codes, self._settings.currency)
         self._computed[name] = operands, results, column

@@ -16,7 +16,6 @@ from onrecord.documents.passages import Document
 from onrecord.errors import OnRecordError
 from onrecord.scaffold.survey import Ask, Columns, Survey, survey
 from onrecord.scaffold.template import USUAL_HOURS, agent_toml
-from onrecord.schedule import Schedule
 from onrecord.settings import DocumentSettings, Settings
 
 
@@ -51,13 +50,12 @@ def create_agent(inputs: Inputs, ask: Ask | None = None) -> list[str]:
         "timezone": inputs.timezone,
     }
     # The flags are checked on their own first, so that a slip is not reported only after a long read.
-    parse_settings(agent_toml(top, None, None, None), folder)
+    parse_settings(agent_toml(top, None, None, inputs.hours), folder)
     found = _survey(inputs, inputs.catalog, folder, ask) if inputs.catalog else None
     if found and not inputs.currency:
         top["currency"] = _adopt_currency(found) or top["currency"]
     path = _location(inputs.documents, folder) if inputs.documents else None
     settings = parse_settings(agent_toml(top, found, path, inputs.hours), folder)
-    Schedule(settings)
     documents = _documents(settings, settings.documents) if settings.documents else ()
     if not inputs.name and len(documents) == 1 and documents[0].title:
         top["name"] = documents[0].title
@@ -72,7 +70,7 @@ def create_agent(inputs: Inputs, ask: Ask | None = None) -> list[str]:
     if documents:
         report.append(f"Documents: {sum(len(document.passages) for document in documents):,} passages.")
     if found and not inputs.hours:
-        report.append(f'Check the opening hours in {FILE}: without --hours they are "{USUAL_HOURS}".')
+        report.append(f'Check the opening hours in {FILE}: without --hours, visits are booked in "{USUAL_HOURS}".')
     return [f"Made the agent {top['name']!r} in {folder} ({top['currency']}, {top['timezone']}).", *report]
 
 

@@ -25,9 +25,13 @@ def agent_toml(top: Mapping[str, str], catalog: Survey | None, documents: str | 
     if documents:
         sections.append(["[documents]", f"path = {_value(documents)}  # Followed: an edit needs no restart."])
     if catalog or hours:
-        check = "" if hours else "  # CHECK THIS: it is a default, and callers are told it."
-        closed = "# closed = [2030-01-01, [2030-12-24, 2030-12-26]]  # Single days, or first and last day."
-        sections.append(["[schedule]", f"hours = {_value(hours or USUAL_HOURS)}{check}", closed])
+        schedule = ["[schedule]", f"hours = {_value(hours or USUAL_HOURS)}"]
+        if not hours:
+            schedule[-1] += "  # CHECK THIS: it is a default, and visits are booked in it."
+            schedule.append("announce = false  # Remove this once the hours are right, and callers are told them.")
+        sections.append(
+            [*schedule, "# closed = [2030-01-01, [2030-12-24, 2030-12-26]]  # Days, or first and last day."]
+        )
         words = pack(top["language"], "columns")["appointments"]
         kind = {"synonyms": words["synonyms"]} if catalog else {"item": False}
         timing = {"minutes": 60, "notice_minutes": 60, "days_ahead": 180}
