@@ -20,7 +20,7 @@ from onrecord.retrieval.encoders import Vectors
 
 SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
-MOST_TOKENS = 128
+MOST_TOKENS = 96
 
 
 class Bert:
@@ -40,12 +40,6 @@ class Bert:
         states = _array(output.last_hidden_state)
         return np.stack([state[: len(ids)].mean(axis=0) for state, ids in zip(states, sequences, strict=True)])
 
-    def pooled(self, pairs: Sequence[tuple[str, str]]) -> Vectors:
-        """What a classifier over pairs of texts takes as its input."""
-        encodings = [self.tokenizer.encode(*pair) for pair in pairs]
-        ids, types = [e.ids for e in encodings], [e.type_ids for e in encodings]
-        return _array(self._encoder.forward_batch(ids, token_type_ids=types).pooler_output)
-
 
 def _array(storage: Any) -> Vectors:
     if storage.device != "cpu":
@@ -64,13 +58,15 @@ def _convert(source: str, folder: Path) -> None:
             name.removeprefix("bert."): array.astype(np.float32)
             for name, array in load_file(files / "model.safetensors").items()
         }
+        if "classifier.weight" in weights:
+            raise OnRecordError(
+                f"The model {source} is a classifier. Name a sentence encoder, like {SENTENCE_ENCODER}."
+            )
         shutil.copyfile(files / "tokenizer.json", folder / "tokenizer.json")
     spec = _specification(config, weights)
     spec.validate()
     spec.optimize("int8")
     spec.save(str(folder))
-    if "classifier.weight" in weights:
-        np.savez(folder / "classifier.npz", weight=weights["classifier.weight"], bias=weights["classifier.bias"])
 
 
 def _specification(config: dict[str, Any], weights: dict[str, Vectors]) -> Any:
@@ -102,10 +98,7 @@ def _specification(config: dict[str, Any], weights: dict[str, Vectors]) -> Any:
         linear(layer.ffn.linear_0, f"{name}.intermediate.dense")
         linear(layer.ffn.linear_1, f"{name}.output.dense")
         norm(layer.ffn.layer_norm, f"{name}.output")
-    pools = "pooler.dense.weight" in weights
-    model = specs.TransformerEncoderModelSpec(encoder, pooling_layer=pools)
-    if pools:
-        linear(model.pooler_dense, "pooler.dense")
+    model = specs.TransformerEncoderModelSpec(encoder)
     # The encoder is given token ids, so only the size of its vocabulary matters.
     model.register_vocabulary([str(token) for token in range(config["vocab_size"])])
     model.config.layer_norm_epsilon = config["layer_norm_eps"]

@@ -1,40 +1,27 @@
-"""The transformers that read the short list: a sentence encoder, and a cross-encoder that reads pairs."""
+"""The sentence encoder that reads the short list."""
 
 from collections.abc import Sequence
-from itertools import chain
+from functools import lru_cache
 
 import numpy as np
 
 from models.bert import SENTENCE_ENCODER, Bert
-from onrecord.errors import OnRecordError
 from onrecord.retrieval.encoders import Vectors, unit
 from onrecord.settings import ModelSettings
 
-CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
-BATCH = 32
+REMEMBERED = 10_000
 
 
-class MiniLMReranker:
-    def __init__(self, sentences: Bert, pairs: Bert) -> None:
-        self._sentences, self._pairs = sentences, pairs
-        self._classifier = dict(np.load(pairs.folder / "classifier.npz"))
+class SentenceEncoder:
+    def __init__(self, bert: Bert) -> None:
+        # One text at a time: nothing is spent on padding, and a vector never depends on its neighbours.
+        self._vector = lru_cache(REMEMBERED)(lambda text: unit(bert.means([bert.tokenizer.encode(text).ids]))[0])
+        self._width = len(self._vector(""))
 
     def encode(self, texts: Sequence[str]) -> Vectors:
-        ids = [self._sentences.tokenizer.encode(text).ids for text in texts]
-        batches = (self._sentences.means(ids[start : start + BATCH]) for start in range(0, len(ids), BATCH))
-        return unit(np.stack(list(chain.from_iterable(batches)))) if ids else np.zeros((0, 0), np.float32)
-
-    def relevance(self, question: str, texts: Sequence[str]) -> Vectors:
-        pooled = self._pairs.pooled([(question, text) for text in texts])
-        logits: Vectors = pooled @ self._classifier["weight"][0] + self._classifier["bias"][0]
-        return logits
+        return np.array([self._vector(text) for text in texts], np.float32).reshape(len(texts), self._width)
 
 
-def load_reranker(settings: ModelSettings) -> MiniLMReranker:
-    """`settings.reranker` replaces the cross-encoder if it has a classifier, and the sentence encoder if not."""
-    named = Bert(settings.reranker, settings.device) if settings.reranker else None
-    if named and (classifier := named.folder / "classifier.npz").exists():
-        if (labels := len(np.load(classifier)["bias"])) != 1:
-            raise OnRecordError(f"The reranker {settings.reranker} gives {labels} scores. Name one that gives 1.")
-        return MiniLMReranker(Bert(SENTENCE_ENCODER, settings.device), named)
-    return MiniLMReranker(named or Bert(SENTENCE_ENCODER, settings.device), Bert(CROSS_ENCODER, settings.device))
+def load_reranker(settings: ModelSettings) -> SentenceEncoder:
+    """`settings.reranker` names a BERT sentence encoder, as safetensors or already converted for CTranslate2."""
+    return SentenceEncoder(Bert(settings.reranker or SENTENCE_ENCODER, settings.device))

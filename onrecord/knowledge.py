@@ -1,28 +1,34 @@
 """What the owner wrote: finding the passage that answers a question, and reading it as it stands now."""
 
+import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from onrecord.catalog.values import Directory
 from onrecord.corpus import elements
-from onrecord.documents.library import Library
+from onrecord.documents.library import LABELS, Library, Stamp, stamp_of
 from onrecord.documents.passages import Document, LeftOut, Passage
 from onrecord.documents.restatements import Contradiction, Restatement, Restatements
-from onrecord.errors import SourceUnavailable, UnknownReference
+from onrecord.errors import OnRecordError, SourceUnavailable, UnknownReference
 from onrecord.figures import has_figure, mask_figures
-from onrecord.retrieval.encoders import Embedder, Reranker
+from onrecord.retrieval.encoders import Encoder
 from onrecord.retrieval.floor import Floor
+from onrecord.retrieval.labels import UNANSWERED, read_labels
 from onrecord.retrieval.search import Candidate, Search
 from onrecord.settings import Settings
+from onrecord.turn import LONGEST_TURN
 
 if TYPE_CHECKING:
     from onrecord.catalog.catalog import Catalog
 
 MOST_HITS = 3
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ class Reading:
     """To be spoken in this order. Each is an unbroken run of the owner's words."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Edition:
     """The documents at one moment, set against the catalog's names at that moment."""
 
@@ -55,6 +61,7 @@ class _Edition:
     passages: dict[str, Passage] = field(default_factory=dict)
     restatements: list[Restatement] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    search: Search = field(init=False)
 
 
 class Knowledge:
@@ -62,28 +69,34 @@ class Knowledge:
         self,
         settings: Settings,
         catalog: "Catalog | None",
-        embedder: Embedder,
-        reranker: Reranker,
+        embedder: Encoder,
+        reranker: Encoder,
         clock: Callable[[], datetime] | None = None,
     ) -> None:
         self._settings, self._catalog = settings, catalog
         self._embedder, self._reranker = embedder, reranker
         self._library = Library(settings, clock)
-        self._floor = Floor.default()
+        self._floor = Floor.fitted()
         self._lock = threading.Lock()
-        self._edition = self._compile(self._library.documents(), self._directory(None))
-        self._search = self._index(self._edition)
+        self._edition = self._compile(self._library.documents(), self._directory())
+        self._labels: Stamp | None = stamp_of(str(settings.folder / LABELS))
+        self._edition.search = self._index(self._edition)
 
     def retrieve(self, question: str, *, item: str | None = None, confidence: float = 1.0) -> tuple[Hit, ...]:
         """Best first. `item` is the reference in focus, whose prose is searched too. `confidence` is the recogniser's."""
-        self._current()
-        found = self._search.signals(question, list(self._prose(item)) if item else [])
-        probabilities = self._floor.probabilities([signals for _, signals in found])
-        hits: dict[str, Hit] = {}
-        for probability, (c, _) in sorted(zip(probabilities, found, strict=True), key=lambda pair: -pair[0]):
-            topic = mask_figures(c.topic, self._settings.language)
-            hits.setdefault(c.id, Hit(c.id, probability, topic, c.item, c.column))
-        return tuple(hits.values())[:MOST_HITS]
+        edition, question = self._current(), question[:LONGEST_TURN]
+        found = edition.search.find(question, self._floor, confidence)
+        hits = [
+            Hit(passage, probability, mask_figures(edition.passages[passage].topic, self._settings.language))
+            for passage, probability in takewhile(lambda pair: pair[0] != UNANSWERED, found)
+        ]
+        if item is not None:
+            with suppress(SourceUnavailable, UnknownReference):
+                hits += self._about(item, edition, question, confidence)
+        best: dict[str, Hit] = {}
+        for hit in sorted(hits, key=lambda hit: -hit.probability):
+            best.setdefault(hit.passage, hit)
+        return tuple(best.values())[:MOST_HITS]
 
     def read(self, passage: str) -> Reading:
         if (found := self._current().passages.get(passage)) is None:
@@ -108,17 +121,17 @@ class Knowledge:
 
     def _current(self) -> _Edition:
         with self._lock:
-            documents, directory = self._library.documents(), self._directory(self._edition.directory)
-            if documents is not self._edition.documents or directory is not self._edition.directory:
-                before, self._edition = self._edition, self._compile(documents, directory)
-                if (before.passages, before.restatements) != (self._edition.passages, self._edition.restatements):
-                    self._search = self._index(self._edition)
+            documents, directory = self._library.documents(), self._directory()
+            labels, before = stamp_of(str(self._settings.folder / LABELS)), self._edition
+            if documents is not before.documents or directory is not before.directory or labels != self._labels:
+                edition = self._compile(documents, directory)
+                same = edition.passages == before.passages and labels == self._labels
+                edition.search = before.search if same else self._index(edition)
+                self._edition, self._labels = edition, labels
             return self._edition
 
-    def _directory(self, last: Directory | None) -> Directory | None:
-        with suppress(SourceUnavailable):
-            return self._catalog.directory() if self._catalog and self._settings.documents else None
-        return last
+    def _directory(self) -> Directory | None:
+        return self._catalog.directory() if self._catalog and self._settings.documents else None
 
     def _compile(self, documents: tuple[Document, ...], directory: Directory | None) -> _Edition:
         catalog, language = self._catalog, self._settings.language
@@ -143,28 +156,58 @@ class Knowledge:
 
     def _index(self, edition: _Edition) -> Search:
         titles = {document.name: document.title for document in edition.documents}
+        candidates = [candidate(passage, titles[passage.document]) for passage in edition.passages.values()]
+        return self._search([*candidates, *self._labelled(candidates)], names(self._settings, edition.documents))
 
-        def candidate(passage: Passage, item: str | None = None, column: str | None = None) -> Candidate:
-            inner = [heading for heading in passage.headings if heading != titles[passage.document]]
-            return Candidate(
-                passage.id, passage.topic, " ".join(inner or passage.headings), passage.answer, item, column
-            )
+    def _labelled(self, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+        """Each of the owner's labelled questions, as one more heading of its passage."""
+        path = self._settings.folder / LABELS
+        try:
+            labels = read_labels(path, self._settings.language) if path.exists() else []
+        except OnRecordError as error:
+            log.warning("%s is not used: %s", LABELS, error)
+            return
+        for label in labels:
+            if not label.answers:
+                yield Candidate(UNANSWERED, label.question, "")
+            elif found := label.matching(candidates):
+                yield replace(found[0], heading=label.question)
+            else:
+                log.warning("%s: no passage holds the words %r. Quote them again.", LABELS, label.answers[0].strip())
 
-        candidates = [candidate(passage) for passage in edition.passages.values()]
-        candidates += [candidate(r.passage, r.items[0], r.column) for r in edition.restatements if len(r.items) == 1]
-        names = [self._settings.name, *(titles.values() if len(titles) == 1 else ())]
-        return Search(candidates, names, self._settings.language, self._embedder, self._reranker)
-
-    def _prose(self, reference: str) -> Iterator[Candidate]:
-        """The elements of an item's sheet that are the owner's sentences, from its live row."""
+    def _about(self, reference: str, edition: _Edition, question: str, confidence: float) -> Iterator[Hit]:
+        """Searches the prose of an item's sheet, from its live row, and the sentences that restate its fields."""
         if not self._catalog:
             return
-        with suppress(SourceUnavailable, UnknownReference):
-            values = self._catalog.details(reference).values
-            for column, spec in self._catalog.fields.items():
-                if spec.type == "prose" and isinstance(text := values[column], str):
-                    for element in elements(text, self._settings.language):
-                        yield Candidate(f"{reference}#{column}", spec.label, spec.label, element, reference, column)
+        item, fields, language = self._catalog.details(reference), self._catalog.fields, self._settings.language
+        candidates = [
+            Candidate(column, ", ".join((fields[column].label, *fields[column].synonyms)), element)
+            for column, text in item.values.items()
+            if fields[column].type == "prose" and isinstance(text, str)
+            for element in elements(text, language)
+        ]
+        for restatement in edition.restatements:
+            if reference in restatement.items:
+                candidates.append(Candidate(restatement.column, restatement.passage.topic, restatement.text))
+        search = self._search(candidates, [self._settings.name, item.name])
+        for column, probability in search.find(question, self._floor, confidence):
+            yield Hit(
+                f"{reference}#{column}", probability, mask_figures(fields[column].label, language), reference, column
+            )
+
+    def _search(self, candidates: Sequence[Candidate], subjects: Sequence[str]) -> Search:
+        return Search(candidates, subjects, self._settings.language, self._embedder, self._reranker)
+
+
+def candidate(passage: Passage, title: str) -> Candidate:
+    inner = [heading for heading in passage.headings if heading != title]
+    return Candidate(passage.id, " ".join(inner or passage.headings), passage.answer)
+
+
+def names(settings: Settings, documents: Sequence[Document]) -> list[str]:
+    """What the business is called. A lone document is about the whole of it, so its title counts too."""
+    titles = [document.title for document in documents if document.passages]
+    return [settings.name, *(titles if len(titles) == 1 else ())]
 
 
 def _reading(passage: Passage) -> Reading:

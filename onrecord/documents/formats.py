@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from onrecord.documents.blocks import Block
 from onrecord.documents.prose import Prose
 from onrecord.errors import OnRecordError
+from onrecord.plaintext import decode
 
 TEXT = (".md", ".markdown", ".txt", ".text")
 PAGES = (".html", ".htm")
@@ -40,14 +39,15 @@ def read_blocks(path: Path, prose: Prose) -> tuple[Iterable[Block], date | None]
         from onrecord.documents.pdf import read_pdf
 
         return read_pdf(path.read_bytes()), None
+    if suffix in SHEETS:
+        from onrecord.documents.sheets import read_sheet
+
+        return read_sheet(path, prose), None
     raise OnRecordError(f"this kind of file is not read. Save it as one of: {', '.join(SUFFIXES)}.")
 
 
 def _decoded(data: bytes) -> str:
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
-        raise OnRecordError("it is not text. Save it as UTF-8.")
-    return "\n".join(str(text).splitlines()) + "\n"
+    return "\n".join(decode(data).splitlines()) + "\n"
 
 
 def _without_front_matter(text: str) -> tuple[str, date | None]:

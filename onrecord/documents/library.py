@@ -23,6 +23,7 @@ LARGEST_FILE = 20_000_000
 QUIET = 0.25
 """Seconds for which a file must have stayed the same, since a "30 days" that is half written reads as "3"."""
 DAY = 86_400
+LABELS = "labels.csv"
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +69,7 @@ class Library:
     def _scan(self) -> tuple[Document, ...]:
         files: dict[str, tuple[str, Stamp | None]] = {}
         for name, path in self._files():
-            files[name] = path, _stamp(path)
+            files[name] = path, stamp_of(path)
             if len(files) > MOST_FILES:
                 raise OnRecordError(f"{self._root} holds more than {MOST_FILES:,} files. Name a smaller folder.")
         self._copies = {name: copy for name, copy in self._copies.items() if name in files}
@@ -92,7 +93,7 @@ class Library:
         own = [
             "corpus",
             "agent.toml",
-            "labels.csv",
+            LABELS,
             *([self._settings.catalog.source] if self._settings.catalog else []),
         ]
         skipped = {str((self._settings.folder / name).resolve()) for name in own}
@@ -116,7 +117,7 @@ class Library:
             language = prose(self._settings.language)
             blocks, expires = read_blocks(path, language)
             document = cut(name, blocks, language)
-            if _stamp(str(path)) != stamp:
+            if stamp_of(str(path)) != stamp:
                 raise OnRecordError("it is still being written.")
             if not document.passages and not document.left_out:
                 raise OnRecordError("it holds no sentences.")
@@ -143,7 +144,7 @@ class Library:
         return self._silenced[name, reason]
 
 
-def _stamp(path: str) -> Stamp | None:
+def stamp_of(path: str) -> Stamp | None:
     try:
         status = os.stat(path)  # noqa: PTH116  (every turn looks at every file, and a Path costs more than the look)
     except OSError:

@@ -9,14 +9,9 @@ from numpy.typing import NDArray
 Vectors = NDArray[np.float32]
 
 
-class Embedder(Protocol):
+class Encoder(Protocol):
     def encode(self, texts: Sequence[str]) -> Vectors:
         """One unit row for each text."""
-
-
-class Reranker(Embedder, Protocol):
-    def relevance(self, question: str, texts: Sequence[str]) -> Vectors:
-        """The log-odds that each text answers the question."""
 
 
 def unit(rows: Vectors) -> Vectors:

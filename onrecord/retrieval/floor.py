@@ -1,24 +1,37 @@
-"""The probability that a passage answers a question, from the signals that retrieval gathered."""
+"""Two linear models over retrieval's signals: one orders the short list, one gives the first a probability."""
 
 import json
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
 
 Signals = Mapping[str, float]
 COEFFICIENTS = Path(__file__).with_name("floor.json")
 
+DOUBTS = ("rival", "in_passing")
+"""Signals that leave a passage at even odds at best, however alike the rest of the words are."""
+CLEARLY_HEARD = 0.6
+"""Below this confidence of the recogniser's, the probability falls in proportion."""
+
 
 @dataclass(frozen=True)
 class Floor:
-    weights: Mapping[str, float]
+    order: Mapping[str, float]
+    odds: Mapping[str, float]
 
     @classmethod
-    def default(cls) -> "Floor":
-        return cls(json.loads(COEFFICIENTS.read_text(encoding="utf-8")))
+    def fitted(cls) -> "Floor":
+        return cls(**json.loads(COEFFICIENTS.read_text(encoding="utf-8")))
 
-    def probabilities(self, candidates: Sequence[Signals]) -> list[float]:
-        logits = np.array([sum(w * signals[name] for name, w in self.weights.items()) for signals in candidates])
-        return [float(p) for p in 1 / (1 + np.exp(-logits))]
+    def score(self, signals: Signals) -> float:
+        return _sum(self.order, signals)
+
+    def probability(self, signals: Signals, confidence: float = 1.0) -> float:
+        probability = 1 / (1 + math.exp(-_sum(self.odds, {**signals, "bias": 1})))
+        ceiling = 0.5 if any(signals[name] for name in DOUBTS) else 1
+        return min(probability, ceiling) * min(max(confidence, 0) / CLEARLY_HEARD, 1)
+
+
+def _sum(weights: Mapping[str, float], signals: Signals) -> float:
+    return sum(weight * signals[name] for name, weight in weights.items())

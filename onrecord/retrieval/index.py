@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import bm25s
 import numpy as np
 
-from onrecord.retrieval.encoders import Embedder, Vectors
+from onrecord.retrieval.encoders import Encoder, Vectors
+from onrecord.retrieval.terms import Lexicon
 
 FUSION = 20
 """Reciprocal rank fusion's constant: the larger, the less a first place counts."""
@@ -15,13 +16,16 @@ DEPTH = 100
 
 
 class Index:
-    def __init__(self, texts: Sequence[str], terms: Sequence[list[str]], embedder: Embedder) -> None:
+    def __init__(self, texts: Sequence[str], lexicon: Lexicon, embedder: Encoder) -> None:
+        spelled = [list(lexicon.spelled(text)) for text in texts]
+        terms = [[term for term, _ in own] for own in spelled]
         self._embedder = embedder
         self._vectors = embedder.encode(texts)
+        self._words = embedder.encode(list({term: written for own in spelled for term, written in own}.values()))
         self._counts = Counter(term for own in terms for term in set(own))
         self._bm25 = bm25s.BM25()
         if self._counts:
-            self._bm25.index(list(terms), show_progress=False)
+            self._bm25.index(terms, show_progress=False)
 
     def __len__(self) -> int:
         return len(self._vectors)
@@ -32,6 +36,10 @@ class Index:
     def rarity(self, term: str) -> float:
         """From 1, for a term that at most one text holds, towards 0 for one that all hold."""
         return 1 - math.log(max(self._counts[term], 1)) / math.log(len(self) + 10)
+
+    def nearest(self, word: Vectors) -> Vectors:
+        """The cosine between a word and the corpus's word that is most like it."""
+        return np.asarray(np.einsum("ij,j->i", self._words, word).max(initial=0))
 
     def scores(self, text: str, terms: list[str]) -> tuple[Vectors, Vectors]:
         """Each text's lexical and dense score."""

@@ -39,6 +39,9 @@ class Lexicon:
         for members in map(self._list, data["contrasts"]["sets"]):
             for term in members:
                 self.rivals.setdefault(term, set()).update(set(members) - {term})
+        self.subjects = {*self._same.values(), *self.kinds, *self.kinds.values(), *self.rivals}
+        self.subjects -= set(self._list(data["facets"]))
+        self.document_words = frozenset(self.stems(data["document_words"]))
 
     def _term(self, phrase: str) -> str:
         return self.terms(phrase)[0]

@@ -1,0 +1,147 @@
+"""Fits the floor's coefficients, and measures them on each business with that business held out.
+
+python -m evals.floor [--write] [FOLDER...]
+
+A business is a folder of documents with a `labels.csv`. Those in `evals/businesses/` are always used.
+"""
+
+import argparse
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.embedder import load_embedder
+from models.reranker import load_reranker
+from onrecord.documents.library import LABELS, Library
+from onrecord.knowledge import candidate, names
+from onrecord.retrieval.encoders import Encoder
+from onrecord.retrieval.floor import COEFFICIENTS, Floor, Signals
+from onrecord.retrieval.labels import read_labels
+from onrecord.retrieval.search import Search
+from onrecord.settings import DocumentSettings, FloorSettings, ModelSettings, Settings
+
+BUSINESSES = Path(__file__).with_name("businesses")
+RIDGE = 0.2
+STEPS = 20
+WITHHELD = 0.3
+"""The weight of a question asked with its answers withheld: a neighbouring passage often half answers it."""
+
+Array = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Trial:
+    business: Path
+    question: str
+    right: frozenset[str]
+    search: Search
+    withheld: bool = False
+
+
+def trials(folder: Path, embedder: Encoder, reranker: Encoder) -> Iterator[Trial]:
+    settings = Settings(folder=folder, name="", documents=DocumentSettings(path="."))
+    documents = Library(settings).documents()
+    candidates = [candidate(passage, document.title) for document in documents for passage in document.passages]
+    searches: dict[frozenset[str], Search] = {}
+    for label in read_labels(folder / LABELS, settings.language):
+        right = frozenset(found.id for found in label.matching(candidates))
+        if label.answers and not right:
+            raise SystemExit(f"{folder}: no passage holds the answer to {label.question!r}")
+        for gone in {frozenset[str](), right}:
+            if gone not in searches:
+                kept = [found for found in candidates if found.id not in gone]
+                searches[gone] = Search(kept, names(settings, documents), settings.language, embedder, reranker)
+            yield Trial(folder, label.question, right - gone, searches[gone], withheld=bool(gone))
+
+
+def _matrix(rows: Sequence[Signals], columns: Sequence[str]) -> Array:
+    return np.array([[{**row, "bias": 1}[column] for column in columns] for row in rows])
+
+
+def fit_order(lists: Sequence[tuple[list[Signals], list[bool]]], columns: Sequence[str]) -> dict[str, float]:
+    """Maximises the share of each short list's softmax that falls on its right passages."""
+    examples = [(_matrix(rows, columns), np.array(right)) for rows, right in lists if any(right)]
+    weights = np.zeros(len(columns))
+    for _ in range(STEPS):
+        gradient, curvature = RIDGE * weights, RIDGE * np.eye(len(columns))
+        for rows, right in examples:
+            shares = np.exp(rows @ weights)
+            shares /= shares.sum()
+            centred = rows - shares @ rows
+            gradient -= (shares * right) @ centred / (shares @ right)
+            curvature += centred.T * shares @ centred
+        weights -= np.linalg.solve(curvature, gradient)
+    return dict(zip(columns, weights.round(2).tolist(), strict=True))
+
+
+def fit_odds(firsts: Sequence[tuple[Signals, bool, float]], columns: Sequence[str]) -> dict[str, float]:
+    """Weighted logistic regression on whether each short list's first passage is right."""
+    rows = _matrix([signals for signals, _, _ in firsts], columns)
+    right, counts = np.array([first[1:] for first in firsts], dtype=float).T
+    weights = np.zeros(len(columns))
+    for _ in range(STEPS):
+        p = 1 / (1 + np.exp(-rows @ weights))
+        curvature = rows.T * (counts * p * (1 - p)) @ rows + RIDGE * np.eye(len(columns))
+        weights -= np.linalg.solve(curvature, rows.T @ (counts * (p - right)) + RIDGE * weights)
+    return dict(zip(columns, weights.round(2).tolist(), strict=True))
+
+
+def fit(examples: Sequence[Trial], start: Floor) -> Floor:
+    rankings = [(t, t.search.rank(t.question, start)) for t in examples if t.right]
+    lists = [([r.signals for r in ranking], [r.candidate.id in t.right for r in ranking]) for t, ranking in rankings]
+    ordered = Floor(fit_order(lists, list(start.order)), {})
+    firsts = [
+        (ranking[0].signals, ranking[0].candidate.id in t.right, WITHHELD if t.withheld else 1.0)
+        for t in examples
+        if (ranking := t.search.rank(t.question, ordered))
+    ]
+    return Floor(ordered.order, fit_odds(firsts, list(start.odds)))
+
+
+def outcome(trial: Trial, floor: Floor) -> tuple[bool, bool, float]:
+    """Whether the question has an answer, whether the first passage is one, and that passage's probability."""
+    passage, probability = next(iter(trial.search.find(trial.question, floor)), ("", 0.0))
+    return bool(trial.right), passage in trial.right, probability
+
+
+def summary(outcomes: Sequence[tuple[bool, bool, float]], bands: FloorSettings) -> str:
+    answerable, right, probability = map(np.array, zip(*outcomes, strict=True))
+    answered, offered = probability >= bands.answer, probability >= bands.check_back
+    counts = {
+        "right": (right & offered)[answerable],
+        "wrong": (~right & answered)[answerable],
+        "checked back": (offered & ~answered)[answerable],
+        "unanswerable not answered": ~answered[~answerable],
+        "refused outright": ~offered[~answerable],
+    }
+    return ", ".join(f"{name} {marks.sum()}/{len(marks)}" for name, marks in counts.items())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folders", nargs="*", type=Path, metavar="FOLDER")
+    parser.add_argument("--write", action="store_true", help="replace the product's coefficients")
+    options = parser.parse_args()
+    folders = [*sorted(BUSINESSES.iterdir()), *options.folders]
+    embedder, reranker, start = load_embedder(ModelSettings()), load_reranker(ModelSettings()), Floor.fitted()
+    examples = [trial for folder in folders for trial in trials(folder, embedder, reranker)]
+    everything = []
+    for folder in folders:
+        floor = fit([trial for trial in examples if trial.business != folder], start)
+        outcomes = [outcome(trial, floor) for trial in examples if trial.business == folder and not trial.withheld]
+        print(f"{folder.name}: {summary(outcomes, FloorSettings())}")
+        everything += outcomes
+    print(f"All: {summary(everything, FloorSettings())}")
+    for band in range(5):
+        if rights := [right for _, right, probability in everything if min(int(probability * 5), 4) == band]:
+            print(f"Probability {band / 5:.1f} to {(band + 1) / 5:.1f}: right {sum(rights)}/{len(rights)}")
+    if options.write:
+        COEFFICIENTS.write_text(json.dumps(asdict(fit(examples, start)), indent=2) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
