@@ -25,9 +25,6 @@ class Schedule:
         self._week = parse_hours(settings.schedule.hours) if settings.schedule else {}
         closed = settings.schedule.closed if settings.schedule else ()
         self._closures = [(days, days) if isinstance(days, date) else days for days in closed]
-        for first, last in self._closures:
-            if last < first:
-                raise OnRecordError(f"schedule.closed ends on {last}, before it starts on {first}. Swap the two days.")
 
     def hours_on(self, day: date) -> Hours:
         if any(first <= day <= last for first, last in self._closures):

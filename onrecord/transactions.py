@@ -11,6 +11,7 @@ import sys
 import uuid
 from collections.abc import Callable, Mapping
 from decimal import Decimal
+from operator import attrgetter
 from pathlib import Path
 from string import Formatter
 from typing import Any
@@ -36,8 +37,6 @@ class Tool:
         self.name = name
         self.transaction = transaction
         self._needed = {field for _, field, _, _ in Formatter().parse(transaction.done) if field}
-        if bool(transaction.url) == bool(transaction.python):
-            raise OnRecordError(f"transactions.{name} needs either `url` or `python`, and not both.")
         if not self._needed:
             raise OnRecordError(
                 f"transactions.{name}.done names nothing from the result, so any answer would count as success. "
@@ -115,13 +114,9 @@ def _speakable(value: object) -> bool:
 
 
 def _authorisation(name: str, transaction: Transaction) -> dict[str, str]:
-    if not transaction.url:
+    if not (transaction.url and transaction.token_env):
         return {}
     url = urlsplit(transaction.url)
-    if url.scheme not in ("http", "https") or not url.hostname:
-        raise OnRecordError(f"transactions.{name}.url must start with https:// or http:// and name a host.")
-    if not transaction.token_env:
-        return {}
     if url.scheme == "http" and url.hostname not in ("localhost", "127.0.0.1", "::1"):
         raise OnRecordError(f"transactions.{name}.url would send its token unencrypted. Use https://.")
     if not (token := os.environ.get(transaction.token_env, "").strip()):
@@ -140,7 +135,7 @@ def _entry_point(name: str, target: str, folder: Path) -> Callable[[dict[str, An
             spec.loader.exec_module(module)
         else:
             module = importlib.import_module(module_name)
-        function: Callable[[dict[str, Any], str], object] = getattr(module, function_name)
+        function: Callable[[dict[str, Any], str], object] = attrgetter(function_name)(module)
     except Exception as error:
         raise OnRecordError(
             f"transactions.{name}.python: cannot load {target!r} ({type(error).__name__}: {error}). "

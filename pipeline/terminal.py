@@ -20,7 +20,10 @@ def _inert(value: object, style: str = "") -> Text:
 
 
 def print_line(text: str = "", style: str = "") -> None:
-    _console().print(_inert(text, style), soft_wrap=True)
+    if style:
+        _console().print(_inert(text, style), soft_wrap=True)
+    else:
+        print(_inert(text))  # Far quicker than Rich, for lists of many thousand lines.
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], empty: str = "") -> None:

@@ -52,8 +52,3 @@ def test_nights_and_days_that_wrap_around_the_week():
 def test_unclear_hours_name_the_setting(hours):
     with pytest.raises(OnRecordError, match=r"schedule\.hours"):
         schedule(hours)
-
-
-def test_a_backwards_closure_is_refused():
-    with pytest.raises(OnRecordError, match="Swap"):
-        schedule("24/7", [["2027-03-09", "2027-03-08"]])

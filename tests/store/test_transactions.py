@@ -145,9 +145,7 @@ def test_a_function_that_raises_or_hangs_is_unknown(new_office, tmp_path, caplog
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        ({}, "either `url` or `python`"),
         ({"python": "nowhere:refund"}, "cannot load"),
-        ({"url": "shop/refund"}, "must start with"),
         ({"url": "https://shop.invalid/", "done": "Done."}, "any answer would count as success"),
         ({"url": "http://shop.invalid/", "token_env": "SHOP_TOKEN"}, "unencrypted"),
         ({"url": "https://shop.invalid/", "token_env": "SHOP_TOKEN"}, "Set the variable SHOP_TOKEN"),
