@@ -71,17 +71,45 @@ MIDDLES = ["", "a", "en", "ing", "er", "is", "o", "ow"]
 ENDS = ["bury", "by", "combe", "dale", "field", "ford", "ham", "ley", "mouth", "stead", "ton", "wick", "worth"]
 PLACES = ["".join(parts) for parts in product(STARTS, MIDDLES, ENDS)]
 TOPICS = [
-    ("Where can I park at the {} branch?", "The {} branch has {} parking spaces behind the building.", "is there parking at {}"),
-    ("When do keys go back to the {} branch?", "Keys go back to {} within {} days of moving out.", "how soon must I return my keys to {}"),
-    ("Does the {} branch store furniture?", "{} stores furniture for up to {} weeks.", "can {} keep my furniture for a while"),
-    ("How fast are repairs in {}?", "Repairs in {} start within {} hours of a report.", "how long does a repair take in {}"),
-    ("What notice do tenants in {} give?", "Tenants in {} give {} days of notice in writing.", "how much notice do I give in {}"),
-    ("Are inspections made in {}?", "Homes in {} are inspected every {} months.", "how often do you inspect homes in {}"),
-    ("Who cleans the stairs in {}?", "A contractor cleans the stairs in {} every {} days.", "are the stairs cleaned in {}"),
+    (
+        "Where can I park at the {} branch?",
+        "The {} branch has {} parking spaces behind the building.",
+        "is there parking at {}",
+    ),
+    (
+        "When do keys go back to the {} branch?",
+        "Keys go back to {} within {} days of moving out.",
+        "how soon must I return my keys to {}",
+    ),
+    (
+        "Does the {} branch store furniture?",
+        "{} stores furniture for up to {} weeks.",
+        "can {} keep my furniture for a while",
+    ),
+    (
+        "How fast are repairs in {}?",
+        "Repairs in {} start within {} hours of a report.",
+        "how long does a repair take in {}",
+    ),
+    (
+        "What notice do tenants in {} give?",
+        "Tenants in {} give {} days of notice in writing.",
+        "how much notice do I give in {}",
+    ),
+    (
+        "Are inspections made in {}?",
+        "Homes in {} are inspected every {} months.",
+        "how often do you inspect homes in {}",
+    ),
+    (
+        "Who cleans the stairs in {}?",
+        "A contractor cleans the stairs in {} every {} days.",
+        "are the stairs cleaned in {}",
+    ),
     ("Can guests stay over in {}?", "Guests may stay in {} for up to {} nights.", "how long can a guest stay in {}"),
-]  # fmt: skip
+]
 PASSAGES_PER_FILE = 100
-QUERIES, EDITS = 200, 10
+QUERIES_PER_EDIT = 20
 TARGETS = {"build and start, s": 60, "CSV search, p90 ms": 50, "SQLite search, p90 ms": 50, "retrieval, p90 ms": 50}
 
 
@@ -133,7 +161,7 @@ def _timed(work: Callable[[], Result]) -> tuple[float, Result]:
     return time.perf_counter() - started, result
 
 
-def _p90_ms(work: Callable[[], object], times: int = QUERIES) -> float:
+def _p90_ms(work: Callable[[], object], times: int) -> float:
     return float(np.percentile([_timed(work)[0] for _ in range(times)], 90)) * 1000
 
 
@@ -147,17 +175,18 @@ def _search(catalog: Catalog, chance: random.Random) -> object:
     return catalog.search(criteria[: chance.randint(1, 4)], Order("rent"))
 
 
-def _catalog_costs(kind: str, catalog: Catalog, edit: Callable[[int], None], chance: random.Random) -> dict[str, float]:
+def _catalog_costs(kind: str, catalog: Catalog, edit: Callable[[int], None], queries: int) -> dict[str, float]:
+    chance = random.Random(0)
     references, after_edit = list(catalog.directory().names), []
-    for rent in range(10_000, 10_000 + EDITS):
+    for rent in range(10_000, 10_000 + max(queries // QUERIES_PER_EDIT, 1)):
         edit(rent)
         after_edit.append(_timed(partial(_search, catalog, chance))[0])
         if catalog.details("R000001").values["rent"] != Amount(Decimal(rent), currency="USD"):
             raise RuntimeError(f"The {kind} catalog missed an edit.")
     return {
-        f"{kind} search, p90 ms": _p90_ms(lambda: _search(catalog, chance)),
-        f"{kind} details, p90 ms": _p90_ms(lambda: catalog.details(chance.choice(references))),
-        f"{kind} facets, p90 ms": _p90_ms(lambda: catalog.facets([], ["city", "bedrooms", "furnished"])),
+        f"{kind} search, p90 ms": _p90_ms(lambda: _search(catalog, chance), queries),
+        f"{kind} details, p90 ms": _p90_ms(lambda: catalog.details(chance.choice(references)), queries),
+        f"{kind} facets, p90 ms": _p90_ms(lambda: catalog.facets([], ["city", "bedrooms", "furnished"]), queries),
         f"{kind} first search after an edit, p90 ms": float(np.percentile(after_edit, 90)) * 1000,
     }
 
@@ -166,7 +195,7 @@ def _peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def measure(items: int, passages: int) -> dict[str, float]:
+def measure(items: int, passages: int, queries: int = 200) -> dict[str, float]:
     chance = random.Random(0)
     embedder, reranker = load_embedder(ModelSettings()), load_reranker(ModelSettings())
     with tempfile.TemporaryDirectory() as scratch:
@@ -191,7 +220,7 @@ def measure(items: int, passages: int) -> dict[str, float]:
             "start: reading the catalog, s": read,
             "start: indexing the passages, s": indexed,
             "build and start, s": built + read + indexed,
-            "retrieval, p90 ms": _p90_ms(lambda: knowledge.retrieve(chance.choice(questions))),
+            "retrieval, p90 ms": _p90_ms(lambda: knowledge.retrieve(chance.choice(questions)), queries),
         }
 
         def edit_sheet(rent: int) -> None:
@@ -202,12 +231,12 @@ def measure(items: int, passages: int) -> dict[str, float]:
         def edit_database(rent: int) -> None:
             _execute(database, "UPDATE items SET rent = ? WHERE reference = 'R000001'", [(rent,)])
 
-        figures |= _catalog_costs("CSV", catalog, edit_sheet, chance)
+        figures |= _catalog_costs("CSV", catalog, edit_sheet, queries)
         figures["peak memory beyond the models, MB"] = _peak_mb() - before
         assert settings.catalog
         live = settings.model_copy(update={"catalog": settings.catalog.model_copy(update={"source": str(database)})})
         with closing(Catalog(live)) as catalog:
-            return figures | _catalog_costs("SQLite", catalog, edit_database, chance)
+            return figures | _catalog_costs("SQLite", catalog, edit_database, queries)
 
 
 def main(

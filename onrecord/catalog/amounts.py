@@ -16,6 +16,8 @@ FIGURE = re.compile(
 )
 GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>[.,' ])(?:\d{3}(?:(?P=mark)\d{3})*|(?:\d\d,)+\d{3})")
 UNSETTLED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+# Digits that only look like one figure once the layout is gone: two lines, `49<sup>99</sup>`, a footnote mark.
+RUN_TOGETHER = re.compile(r"\d *(?:(?:[\r\n]|<[^<>]*>)[ \t]*)+\d|\d ?[²³¹⁰-⁹]")
 OTHER_MARK = {".": ",", ",": "."}
 LARGEST = Decimal(10) ** 15
 CENT = Decimal("0.01")
@@ -56,7 +58,7 @@ class AmountReader:
         if isinstance(cell, int | float | Decimal) and not isinstance(cell, bool):
             return self._amount([exact(cell)], Notation())
         figures, notation = self._parts(cell)
-        if notation is None:
+        if notation is None or RUN_TOGETHER.search(str(cell)):
             raise Unreadable("is not a figure that can be read. Write it like 1250, from 80, 80-120 or 350 a week")
         if notation.unit and notation.unit != self._unit:
             if not self._unit:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal
+from math import inf
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -18,6 +19,7 @@ from onrecord.catalog.snapshot import Snapshot, SnapshotBuilder
 from onrecord.catalog.sources import open_source
 from onrecord.catalog.table import SourceMismatch
 from onrecord.catalog.values import Criterion, Directory, Item, Matches, Order, Value
+from onrecord.config import FILE
 from onrecord.errors import OnRecordError, SourceUnavailable, UnknownReference
 from onrecord.settings import NUMERIC, Field, Settings
 
@@ -45,7 +47,9 @@ class Catalog:
         self.price_columns: tuple[str, ...] = catalog.price or money[:1]
         self._settings, self._zone = catalog, ZoneInfo(settings.timezone)
         self._clock = clock or (lambda: datetime.now(UTC))
-        self._source = open_source(catalog.source, catalog.table, settings.folder, settings.language)
+        written = settings.folder / FILE
+        set_up = written.stat().st_mtime if written.exists() else inf
+        self._source = open_source(catalog.source, catalog.table, settings.folder, settings.language, set_up)
         self._builder = SnapshotBuilder(settings, catalog, self.fields, self._source.name)
         self._lock = threading.RLock()
         self._version: Hashable = object()

@@ -93,8 +93,9 @@ def truth(folded: str, language: str) -> bool | None:
 def _written(cell: Cell) -> str:
     match cell:
         case str():
-            # `="0123"` is how exports keep a spreadsheet from dropping a zero.
-            return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
+            # `="0123"` and `'0123` are how a spreadsheet is kept from dropping a zero.
+            guarded = cell.startswith(("=", "'")) and re.fullmatch(r"""="(.*)"|'([\d+].*)""", cell)
+            return (guarded[1] or guarded[2] or "") if guarded else cell
         case None | bytes():
             return ""
         case float():
@@ -110,6 +111,8 @@ def _without_markup(markup: str) -> str:
     from bs4 import BeautifulSoup
 
     soup = BeautifulSoup(markup, "html.parser")
+    for tag in soup.find_all(["del", "s", "strike"]):
+        tag.clear()
     for tag in soup.find_all(BLOCKS):
         tag.insert_before("\n")
         tag.insert_after("\n")

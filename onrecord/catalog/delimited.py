@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from statistics import median_low
 
 from onrecord.catalog.cells import text
 from onrecord.catalog.sheets import HEADER_ROWS, Row, Sheet, header_row
@@ -27,10 +28,12 @@ def _reader(content: str, delimiter: str) -> Iterator[Row]:
 
 
 class Delimited(Sheet):
-    def __init__(self, path: Path, language: str) -> None:
+    def __init__(self, path: Path, language: str, trusted_until: float) -> None:
+        """A file last saved by `trusted_until` was there when the owner set the agent up, so it is taken as whole."""
         super().__init__(path, language)
+        self._trusted_until = trusted_until
         self._ends_with_break = True
-        self._last_column: dict[Hashable, str] = {}
+        self._last_column: dict[str, str] = {}
         """By reference, as the last whole file had it: what a cut is recognised by."""
         self._doubted = False
 
@@ -85,7 +88,7 @@ class Delimited(Sheet):
                         "wrong "
                         'column. Give every row all its cells, and put a figure such as "1,250" in quotation marks.'
                     )
-        self._last_column = {rows[n][places[0]]: _cell(rows[n], width - 1) for n in numbers if len(rows[n]) > places[0]}
+        self._last_column = {_cell(rows[n], places[0]): _cell(rows[n], width - 1) for n in numbers}
 
     def _check_ending(self, rows: list[Row], start: int, numbers: list[int], reference: int) -> None:
         """A CSV file does not say where it ends, and many are saved with no final line break."""
@@ -95,7 +98,7 @@ class Delimited(Sheet):
             return
         others = [rows[n] for n in numbers if n != len(rows) - 1]
         cell = _cell(last, width - 1)
-        before = self._last_column.get(last[reference]) if reference < len(last) else None
+        before = self._last_column.get(_cell(last, reference))
         if len(last) < width:
             stops_early = not self._ends_with_break and all(len(row) >= width for row in others)
             # With a space in it, a lone cell is a closing note.
@@ -103,17 +106,21 @@ class Delimited(Sheet):
         else:
             cut = before is not None and before != cell and before.startswith(cell)
         if not cut and not self._ends_with_break and len(rows) - 1 in numbers[-1:] and cell != before:
-            lengths = [len(other) for row in others if (other := _cell(row, width - 1))]
-            if before:
-                self._doubted = len(cell) < len(before) and any(map(str.isdigit, before))
-            elif any(map(str.isdigit, cell)) and lengths:
-                # With no earlier version to go by, only a figure far shorter than all the others is suspect.
-                self._doubted = len(cell) < min(lengths) - (0 if self._last_column else 1)
+            self._doubted = self._may_be_short(cell, _cell(last, reference), [_cell(row, width - 1) for row in others])
         if cut or (self._doubted and self._is_recent()):
             raise SourceUnavailable(
                 f"{self.name}, row {len(rows)}: the file seems to stop in the middle of this row, as if still being "
                 "written. If it is complete, give the row all its cells and end it with a line break."
             )
+
+    def _may_be_short(self, cell: str, reference: str, others: list[str]) -> bool:
+        """Whether a new figure at the very end of the file could be the first digits of a longer one."""
+        if not any(map(str.isdigit, cell)):
+            return False
+        if before := self._last_column.get(reference):
+            return len(cell) < len(before) or reference != next(reversed(self._last_column))
+        is_new = bool(self._last_column) or self.modified() > self._trusted_until
+        return is_new and len(cell) < median_low([len(other) for other in others if other] or [0])
 
 
 def _cell(row: Row, place: int) -> str:

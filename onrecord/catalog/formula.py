@@ -82,7 +82,7 @@ class Formula:
         declared = [self._fields[column].per for column in self.operands]
         periods = [amount.per for amount in amounts]
         if self._is_sum and all(periods):
-            per = self._field.per or periods[0]
+            per = next(filter(None, [self._field.per, *declared, *periods]))
             return per, [_converted(amount, per) for amount in amounts]
         # Any other formula was written for figures in their own fields' periods.
         return self._field.per, [_converted(amount, per) for amount, per in zip(amounts, declared, strict=True)]

@@ -81,7 +81,7 @@ class Notations:
             )
 
         self._shape = re.compile(
-            rf"(?P<before>{_any_of(self._before)})?:? ?(?P<minus>-(?! ))?{figure(0)}"
+            rf"(?P<before>(?!{sign})(?:{_any_of(self._before)}))?:? ?(?P<minus>-(?! ))?{figure(0)}"
             rf"(?:(?:{_any_of(words['range'])}) ?{figure(1)})?"
             rf"\(?(?P<per>{_any_of(self._periods)})?\)? ?(?P<after>{_any_of(self._after)})?"
         )

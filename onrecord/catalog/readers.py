@@ -58,7 +58,7 @@ class CellReader:
             return self._prose(cell)
         if self._type in ("phone", "code") and MANGLED.fullmatch(folded):
             raise Unreadable("lost its last digits in a spreadsheet. Format the column as text and type it again")
-        return written.removeprefix("'")
+        return written
 
     def _figure(self, read: AmountReader | DateReader, cell: Cell, folded: str) -> Value:
         if any(map(str.isdigit, folded)):

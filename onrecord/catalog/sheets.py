@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
-from onrecord.catalog.cells import Cell, fold, header_key, text, vocabulary
+from onrecord.catalog.cells import Cell, header_key, text, vocabulary
 from onrecord.catalog.table import MAX_BYTES, SourceMismatch, Table, Wanted, positions, stamp
 from onrecord.errors import SourceUnavailable
 
@@ -37,7 +37,7 @@ class Sheet(ABC):
     table: str | None = None
 
     def __init__(self, path: Path, language: str) -> None:
-        self.name, self._path, self._language = path.name, path, language
+        self.name, self._path, self._totals = path.name, path, vocabulary(language, "totals")
         self._quiet: Hashable = None
 
     @abstractmethod
@@ -92,12 +92,15 @@ class Sheet(ABC):
         """False for an empty row, a heading or note alone on its row, a repeated header and a row of totals."""
         reference, name = identity[0], identity[-1]
         first, second = row[reference] if reference < len(row) else None, row[name] if name < len(row) else None
-        if first and second and str(first).strip() and str(second).strip():
-            return first != header[reference] or second != header[name]
-        filled = [words for cell in row if (words := text(cell))]
-        if len(filled) < (2 if len(header) > 2 else 1):
-            return False
-        return fold(filled[0]).rstrip(": ") not in vocabulary(self._language, "totals")
+        if first and second and (opening := str(first).strip()) and str(second).strip():
+            if first == header[reference] and second == header[name]:
+                return False
+        else:
+            filled = [words for cell in row if (words := text(cell))]
+            if len(filled) < (2 if len(header) > 2 else 1):
+                return False
+            opening = filled[0]
+        return opening.lower().rstrip(": ") not in self._totals
 
     def _bytes(self) -> bytes:
         before = stamp(self._path)

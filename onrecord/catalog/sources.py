@@ -1,5 +1,6 @@
 """Picks the reader for a catalog's source."""
 
+from math import inf
 from pathlib import Path
 
 from onrecord.catalog.delimited import Delimited
@@ -15,15 +16,15 @@ def is_url(source: str) -> bool:
     return "://" in source
 
 
-def open_sheet(path: Path, language: str, sheet: str | None = None) -> Sheet:
+def open_sheet(path: Path, language: str, sheet: str | None = None, trusted_until: float = inf) -> Sheet:
     if path.suffix.lower() in WORKBOOKS:
         from onrecord.catalog.workbook import Workbook
 
         return Workbook(path, language, sheet)
-    return Delimited(path, language)
+    return Delimited(path, language, trusted_until)
 
 
-def open_source(source: str, table: str | None, folder: Path, language: str) -> Source:
+def open_source(source: str, table: str | None, folder: Path, language: str, trusted_until: float = inf) -> Source:
     """Nothing is read yet. Only the library that this kind of source needs is imported."""
     if is_url(source):
         from onrecord.catalog import database
@@ -36,7 +37,7 @@ def open_source(source: str, table: str | None, folder: Path, language: str) -> 
     path = folder / Path(source).expanduser()
     suffix = path.suffix.lower()
     if suffix in DELIMITED | WORKBOOKS:
-        return open_sheet(path, language, table)
+        return open_sheet(path, language, table, trusted_until)
     if suffix in SQLITE:
         from onrecord.catalog.database import SQLite
 

@@ -13,7 +13,7 @@ from zipfile import ZipFile
 import openpyxl
 
 from onrecord.catalog.cells import Cell, Formatted, exact, header_key
-from onrecord.catalog.sheets import Row, Sheet, header_row
+from onrecord.catalog.sheets import HEADER_ROWS, Row, Sheet, header_row
 from onrecord.catalog.table import MAX_BYTES, SourceMismatch, Wanted, check_size, suggestion
 from onrecord.errors import SourceUnavailable
 
@@ -72,8 +72,7 @@ class Workbook(Sheet):
 
     def _rows(self, data: bytes, wanted: Wanted, limit: int | None = None) -> tuple[list[Row], int]:
         try:
-            if sum(entry.file_size for entry in ZipFile(io.BytesIO(data)).infolist()) > MAX_BYTES:
-                raise SourceMismatch(f"{self.name} unpacks to over {MAX_BYTES // 10**6} MB, the limit. Use a database.")
+            self._check_size(ZipFile(io.BytesIO(data)))
             with warnings.catch_warnings(action="ignore", category=UserWarning):
                 book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
                 rows = list(islice(_sheet_rows(self._choose(book.worksheets, wanted)), limit))
@@ -89,6 +88,13 @@ class Workbook(Sheet):
         start = header_row(rows, wanted)[0]
         check_size(self.name, len(rows) - start - 1)
         return rows, start
+
+    def _check_size(self, archive: ZipFile) -> None:
+        """Counts in the raw XML, since parsing a sheet that is too long would take minutes."""
+        if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
+            raise SourceMismatch(f"{self.name} unpacks to over {MAX_BYTES // 10**6} MB, the limit. Use a database.")
+        for name in archive.namelist():
+            check_size(self.name, archive.read(name).count(b"</c></row>") - HEADER_ROWS)
 
     def _choose(self, sheets: list[Any], wanted: Wanted) -> Any:
         titles = [sheet.title for sheet in sheets]

@@ -26,8 +26,6 @@ def init(
     hours: Annotated[str | None, Option(help='Opening hours, like "Mo-Fr 09:00-18:00".')] = None,
 ) -> None:
     """Make an agent from a catalog, documents or both. The files stay where they are, as the source of truth."""
-    from tzlocal import get_localzone_name
-
     from onrecord.errors import OnRecordError
     from onrecord.scaffold.agent import Inputs, create_agent
     from onrecord.scaffold.survey import Columns
@@ -37,7 +35,7 @@ def init(
         raise OnRecordError("The options for columns and cells describe a catalog. Add --catalog, or leave them out.")
     inputs = Inputs(
         folder=folder,
-        timezone=timezone or get_localzone_name() or "UTC",
+        timezone=timezone or _local_zone(),
         language=language,
         name=name,
         currency=currency,
@@ -49,3 +47,12 @@ def init(
     )
     report = create_agent(inputs, typer.prompt if sys.stdin and sys.stdin.isatty() else None)
     print(*report, f"Next: onrecord serve --agent {shlex.quote(str(folder))}", sep="\n")
+
+
+def _local_zone() -> str:
+    from tzlocal import get_localzone_name
+
+    try:
+        return get_localzone_name() or "UTC"
+    except (LookupError, ValueError):
+        return "UTC"
