@@ -1,0 +1,51 @@
+"""The parts of an agent that an audit looks at, and everything that they can say."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from onrecord.catalog.catalog import Catalog
+from onrecord.catalog.values import Item
+from onrecord.knowledge import Knowledge
+from onrecord.sentence import Sentence
+from onrecord.settings import Settings
+
+
+@dataclass(frozen=True)
+class Subject:
+    settings: Settings
+    catalog: Catalog | None
+    knowledge: Knowledge
+    phrases: Mapping[str, str]
+    """Templates by key, with the owner's own in place."""
+    describe: Callable[[Item, str], Sequence[Sentence]]
+    """The sentences that give one field of an item."""
+
+    def owner_templates(self) -> Iterator[tuple[str, str]]:
+        """The phrases and templates of `agent.toml`, by setting."""
+        yield from ((f"phrases.{key}", phrase) for key, phrase in self.settings.phrases.items())
+        for column, field in self.catalog.fields.items() if self.catalog else ():
+            for key in ("say", "say_no"):
+                yield f"catalog.fields.{column}.{key}", getattr(field, key)
+        for name, transaction in self.settings.transactions.items():
+            yield f"transactions.{name}.read_back", transaction.read_back
+            yield f"transactions.{name}.done", transaction.done
+            for slot_name, slot in transaction.slots.items():
+                yield f"transactions.{name}.slots.{slot_name}.ask", slot.ask
+
+    def field_sentences(self) -> Iterator[tuple[Item, str, Sentence]]:
+        for item in self.catalog.items() if self.catalog else ():
+            for column in self.catalog.fields if self.catalog else ():
+                for sentence in self.describe(item, column):
+                    yield item, column, sentence
+
+    def sayings(self) -> Iterator[tuple[str, str]]:
+        """Each sentence or template after its origin."""
+        for key, template in self.phrases.items():
+            yield f"phrases.{key}", template
+        yield from ((key, template) for key, template in self.owner_templates() if template)
+        for number, emergency in enumerate(self.settings.emergencies, 1):
+            yield f"emergencies[{number}].say", emergency.say
+        for reading in self.knowledge.readings():
+            yield f"doc:{reading.passage}", " ".join(reading.sentences)
+        for _, _, sentence in self.field_sentences():
+            yield str(sentence.source), sentence.text
