@@ -21,7 +21,7 @@ from onrecord.knowledge import candidate, names
 from onrecord.retrieval.encoders import Encoder
 from onrecord.retrieval.floor import COEFFICIENTS, Floor, Signals
 from onrecord.retrieval.labels import read_labels
-from onrecord.retrieval.search import Search
+from onrecord.retrieval.search import Search, ShortList
 from onrecord.settings import DocumentSettings, FloorSettings, ModelSettings, Settings
 
 BUSINESSES = Path(__file__).with_name("businesses")
@@ -36,9 +36,8 @@ Array = NDArray[np.float64]
 @dataclass(frozen=True)
 class Trial:
     business: Path
-    question: str
     right: frozenset[str]
-    search: Search
+    short_list: ShortList | None
     withheld: bool = False
 
 
@@ -55,7 +54,7 @@ def trials(folder: Path, embedder: Encoder, reranker: Encoder) -> Iterator[Trial
             if gone not in searches:
                 kept = [found for found in candidates if found.id not in gone]
                 searches[gone] = Search(kept, names(settings, documents), settings.language, embedder, reranker)
-            yield Trial(folder, label.question, right - gone, searches[gone], withheld=bool(gone))
+            yield Trial(folder, right - gone, searches[gone].short_list(label.question), withheld=bool(gone))
 
 
 def _matrix(rows: Sequence[Signals], columns: Sequence[str]) -> Array:
@@ -91,20 +90,19 @@ def fit_odds(firsts: Sequence[tuple[Signals, bool, float]], columns: Sequence[st
 
 
 def fit(examples: Sequence[Trial], start: Floor) -> Floor:
-    rankings = [(t, t.search.rank(t.question, start)) for t in examples if t.right]
-    lists = [([r.signals for r in ranking], [r.candidate.id in t.right for r in ranking]) for t, ranking in rankings]
-    ordered = Floor(fit_order(lists, list(start.order)), {})
+    lists = [(trial, trial.short_list) for trial in examples if trial.short_list]
+    marked = [([f.signals for f in s.findings], [f.candidate.id in t.right for f in s.findings]) for t, s in lists]
+    ordered = Floor(fit_order(marked, list(start.order)), {})
     firsts = [
-        (ranking[0].signals, ranking[0].candidate.id in t.right, WITHHELD if t.withheld else 1.0)
-        for t in examples
-        if (ranking := t.search.rank(t.question, ordered))
+        ((first := short.first(ordered)).signals, first.candidate.id in trial.right, WITHHELD if trial.withheld else 1)
+        for trial, short in lists
     ]
     return Floor(ordered.order, fit_odds(firsts, list(start.odds)))
 
 
 def outcome(trial: Trial, floor: Floor) -> tuple[bool, bool, float]:
     """Whether the question has an answer, whether the first passage is one, and that passage's probability."""
-    passage, probability = next(iter(trial.search.find(trial.question, floor)), ("", 0.0))
+    passage, probability = trial.short_list.hits(floor)[0] if trial.short_list else ("", 0.0)
     return bool(trial.right), passage in trial.right, probability
 
 

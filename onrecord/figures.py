@@ -23,3 +23,7 @@ def has_figure(text: str, language: str) -> bool:
 
 def mask_figures(text: str, language: str) -> str:
     return _figure(language).sub(pack(language, "figures")["mask"], text)
+
+
+def without_figures(text: str, language: str) -> str:
+    return _figure(language).sub("", text)

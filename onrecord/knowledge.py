@@ -2,7 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -13,6 +14,7 @@ from onrecord.catalog.values import Directory
 from onrecord.corpus import elements
 from onrecord.documents.library import LABELS, Library, Stamp, stamp_of
 from onrecord.documents.passages import Document, LeftOut, Passage
+from onrecord.documents.prose import closed
 from onrecord.documents.restatements import Contradiction, Restatement, Restatements
 from onrecord.errors import OnRecordError, SourceUnavailable, UnknownReference
 from onrecord.figures import has_figure, mask_figures
@@ -136,14 +138,20 @@ class Knowledge:
     def _compile(self, documents: tuple[Document, ...], directory: Directory | None) -> _Edition:
         catalog, language = self._catalog, self._settings.language
         checker = None
-        if catalog and directory:
+        if catalog and directory and (directory.names or directory.hidden):
             checker = Restatements(catalog.fields, catalog.price_columns, directory, language)
         edition = _Edition(documents, directory, checker)
+        titles: dict[str, set[str]] = defaultdict(set)
+        for document in documents:
+            for passage in document.passages:
+                titles[passage.topic].add(document.title)
         for document in documents:
             edition.left_out += document.left_out
-            for passage in document.passages:
+            for passage in (_told_apart(p, document.title, titles) for p in document.passages):
                 if catalog and not checker and has_figure(text := " ".join(passage.sentences), language):
-                    edition.left_out.append(LeftOut(document.name, text, "it may restate the unreadable catalog"))
+                    edition.left_out.append(
+                        LeftOut(document.name, text, "it may restate the catalog, which gave no items")
+                    )
                     continue
                 for part in checker.sort(passage) if checker else [passage]:
                     if isinstance(part, Passage):
@@ -184,7 +192,7 @@ class Knowledge:
             Candidate(column, ", ".join((fields[column].label, *fields[column].synonyms)), element)
             for column, text in item.values.items()
             if fields[column].type == "prose" and isinstance(text, str)
-            for element in elements(text, language)
+            for element in ("", *elements(text, language))
         ]
         for restatement in edition.restatements:
             if reference in restatement.items:
@@ -200,7 +208,7 @@ class Knowledge:
 
 
 def candidate(passage: Passage, title: str) -> Candidate:
-    inner = [heading for heading in passage.headings if heading != title]
+    inner = [heading for heading in passage.headings if heading != title or closed(title) in passage.lead]
     return Candidate(passage.id, " ".join(inner or passage.headings), passage.answer)
 
 
@@ -208,6 +216,13 @@ def names(settings: Settings, documents: Sequence[Document]) -> list[str]:
     """What the business is called. A lone document is about the whole of it, so its title counts too."""
     titles = [document.title for document in documents if document.passages]
     return [settings.name, *(titles if len(titles) == 1 else ())]
+
+
+def _told_apart(passage: Passage, title: str, titles: Mapping[str, set[str]]) -> Passage:
+    """Under a heading that other documents have too, only the title says which of them is meant."""
+    if title in passage.headings and len(titles[passage.topic]) > 1 and closed(title) not in passage.lead:
+        return replace(passage, lead=(closed(title), *passage.lead))
+    return passage
 
 
 def _reading(passage: Passage) -> Reading:

@@ -27,6 +27,8 @@ class Entry:
     text: str
     depth: int = 0
     ordered: bool = False
+    linked: bool = False
+    """The whole of it is a link."""
 
 
 @dataclass(frozen=True)

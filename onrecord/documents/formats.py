@@ -14,6 +14,7 @@ TEXT = (".md", ".markdown", ".txt", ".text")
 PAGES = (".html", ".htm")
 SHEETS = (".csv", ".tsv", ".xlsx")
 SUFFIXES = (*TEXT, *PAGES, ".docx", ".pdf", *SHEETS)
+LONGEST_TEXT = 5_000_000
 _FRONT_MATTER = re.compile(
     r"\s*(---|\+\+\+)[ \t]*\n((?:[ \t]*\n|#.*\n)*[\w-]+[ \t]*[:=].*\n(?:.*\n)*?)\1[ \t]*(?:\n|$)"
 )
@@ -47,7 +48,11 @@ def read_blocks(path: Path, prose: Prose) -> tuple[Iterable[Block], date | None]
 
 
 def _decoded(data: bytes) -> str:
-    return "\n".join(decode(data).splitlines()) + "\n"
+    if len(text := decode(data)) > LONGEST_TEXT:
+        raise OnRecordError(f"it has {len(text):,} characters, and the limit is {LONGEST_TEXT:,}. Split it.")
+    if "\0" in text:
+        raise OnRecordError("it is not text. Save it as UTF-8.")
+    return "\n".join(text.splitlines()) + "\n"
 
 
 def _without_front_matter(text: str) -> tuple[str, date | None]:

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from onrecord.documents.formats import read_blocks
-from onrecord.documents.passages import Document, LeftOut, cut
+from onrecord.documents.cutter import cut
+from onrecord.documents.formats import TEXT, read_blocks
+from onrecord.documents.passages import Document, LeftOut
 from onrecord.documents.prose import prose
 from onrecord.errors import OnRecordError
 from onrecord.settings import DocumentSettings, Settings
@@ -22,6 +23,9 @@ MOST_PASSAGES = 50_000
 LARGEST_FILE = 20_000_000
 QUIET = 0.25
 """Seconds for which a file must have stayed the same, since a "30 days" that is half written reads as "3"."""
+DOUBT = 10
+"""The same, for a changed text file whose very last character is a digit."""
+ASSETS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".ico", ".css", ".js", ".db", ".ini", ".tmp", ".toml", "~")
 DAY = 86_400
 LABELS = "labels.csv"
 
@@ -90,12 +94,7 @@ class Library:
         if not self._root.is_dir():
             raise OnRecordError(f"There is nothing at {self._root}. Correct `path` under [documents] in agent.toml.")
         # The catalog may lie among the documents, and read as one it would give away its private columns.
-        own = [
-            "corpus",
-            "agent.toml",
-            LABELS,
-            *([self._settings.catalog.source] if self._settings.catalog else []),
-        ]
+        own = ["corpus", *([self._settings.catalog.source] if self._settings.catalog else [])]
         skipped = {str((self._settings.folder / name).resolve()) for name in own}
         root = str(self._root.resolve())
         for folder, folders, names in os.walk(root):
@@ -103,7 +102,12 @@ class Library:
             folders[:] = [name for name in folders if name[0] not in "._" and prefix + name not in skipped]
             inside = prefix[len(root) + 1 :].replace(os.sep, "/")
             for name in names:
-                if name[0] not in ".~" and name[-1] != "~" and prefix + name not in skipped:
+                if (
+                    name[0] not in ".~"
+                    and not name.lower().endswith(ASSETS)
+                    and name != LABELS
+                    and prefix + name not in skipped
+                ):
                     yield inside + name, prefix + name
 
     def _read(self, name: str, path: Path, stamp: Stamp | None) -> _Copy:
@@ -114,6 +118,9 @@ class Library:
                 raise OnRecordError(f"it is larger than {LARGEST_FILE // 10**6} MB. Split it.")
             if 0 <= (age := time.time() - stamp.modified) < QUIET:
                 time.sleep(QUIET - age)
+            changed_text = name in self._copies and age < DOUBT and path.suffix.lower() in TEXT
+            if changed_text and path.read_bytes().rstrip(b",")[-1:].isdigit():
+                return _Copy(None, self._silent(name, "it stops at a figure, so it may still be being written."))
             language = prose(self._settings.language)
             blocks, expires = read_blocks(path, language)
             document = cut(name, blocks, language)
@@ -133,7 +140,7 @@ class Library:
         name, limit = copy.document.name, self._rules.max_age_days
         if expired := [day for day in (copy.expires, self._rules.expires) if day and today > day]:
             return self._silent(name, f"it expired after {min(expired)}. Review it, and set a later `expires`.")
-        if limit and copy.stamp and time.time() - copy.stamp.modified > limit * DAY:
+        if limit and copy.stamp and self._clock().timestamp() - copy.stamp.modified > limit * DAY:
             return self._silent(name, f"it is older than max_age_days ({limit:g}). Review it, and save it again.")
         return copy.document
 

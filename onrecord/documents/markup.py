@@ -8,7 +8,7 @@ from bs4 import BeautifulSoup, NavigableString, PageElement, Tag
 from markdown_it import MarkdownIt
 
 from onrecord.documents.blocks import BARE_LINK, MINOR, Block, Entry, Heading, Omission, Paragraph, Table
-from onrecord.documents.prose import Prose, is_finished
+from onrecord.documents.prose import Prose, could_head
 
 HEADINGS = {f"h{level}": level for level in range(1, 7)} | {"summary": MINOR, "dt": MINOR, "caption": MINOR}
 LISTS = ("ul", "ol")
@@ -29,14 +29,14 @@ WIDEST_SPAN = 50
 
 def read_markdown(text: str, prose: Prose) -> list[Block]:
     # A site generator's tag as a link's target would keep the link from being seen as one.
-    text = re.sub(r"\]\(\s*\{[{%][^)\n]*\)", "](#)", text)
+    text = re.sub(r"\]\(\s*\{[{%][^)\n]*\)", "](link)", text)
     text = re.sub(r"\[\^\w+\]:?|\{#[\w-]+\}", "", text)
     text = re.sub(r"(?m)^(#{2,6})(?=[^\W\d])", r"\1 ", text)
     parser = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"]).disable("code")
     return read_html(parser.render(re.sub(r"(?m)^([ \t]*)[•·▪◦●][ \t]*", r"\1- ", text)), prose)
 
 
-def read_html(page: str | bytes, prose: Prose) -> list[Block]:
+def read_html(page: str, prose: Prose) -> list[Block]:
     soup = BeautifulSoup(page, "lxml")
     for tag in soup.select(NOT_TEXT):
         tag.extract()
@@ -87,10 +87,9 @@ def _paragraph(nodes: list[PageElement]) -> Iterator[Block]:
     first = next((node for node in nodes if node.get_text().strip()), None)
     if isinstance(first, Tag) and first.name in ("strong", "b", "button"):
         lead, rest = _text(first), text.removeprefix(_text(first))
-        if lead.endswith("?") or (rest[:1] in ("", "\n") and not is_finished(lead) and len(lead.split()) <= 8):
-            if rest or not lead.endswith(":") or lead.endswith("?"):
-                yield Heading(lead, MINOR)
-                text = rest.strip()
+        if lead.endswith("?") or (rest[:1] in ("", "\n") and could_head(lead)):
+            yield Heading(lead, MINOR)
+            text = rest.strip()
     if text:
         yield Paragraph(text)
 
@@ -103,11 +102,11 @@ def _entries(parent: Tag, depth: int) -> Iterator[Block]:
             yield from _blocks(item)
         else:
             nested = [child.extract() for child in item.find_all(LISTS, recursive=False)]
-            links = [link for link in item.find_all("a") if str(link.get("href", "")).startswith("#")]
-            if len(links) == 1 and _text(links[0]) == _text(item):
+            linked = item.a is not None and _text(item.a) == _text(item)
+            if linked and item.select('a[href^="#"]'):
                 yield Omission(_text(item), "a table of contents")
             elif text := re.sub(r"^\[[ xX]\] ", "", _text(item)):
-                yield Entry(text, depth, parent.name == "ol")
+                yield Entry(text, depth, parent.name == "ol", linked)
             for child in nested:
                 yield from _entries(child, depth + 1)
 

@@ -18,11 +18,15 @@ _UNSPOKEN = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff\ufe0f\U0001f000-\U0001f
 
 def outline(blocks: Iterable[Block], prose: Prose) -> Iterator[Block]:
     lines = [part for block in blocks for part in _split(_cleaned(block), prose)]
-    for block, following in pairwise([*lines, None]):
-        assert block is not None
-        if isinstance(block, Paragraph) and _heads(block.text, following, prose):
-            yield Heading(block.text, QUESTION if block.text.endswith("?") else MINOR)
-        elif isinstance(block, Heading):
+    for at, (item, after) in enumerate(pairwise(lines)):
+        if isinstance(item, Entry) and item.text.endswith("?") and isinstance(after, Paragraph):
+            lines[at] = Heading(item.text, MINOR)
+    answering = False
+    for block, following in zip(lines, [*lines[1:], None], strict=False):
+        if isinstance(block, Paragraph) and _heads(block.text, following, answering, prose):
+            block = Heading(block.text, MINOR)
+        answering = isinstance(block, Heading) and prose.asks(block.text)
+        if isinstance(block, Heading):
             text = " ".join(prose.question_label.sub("", block.text).replace(BARE_LINK, "").split())
             text = re.sub(r"^\d{1,2}(?:(?:\.\d+)*[.)]) ", "", text).strip("¶#§ ")
             yield Heading(text, QUESTION if block.level == MINOR and prose.asks(text) else block.level)
@@ -41,18 +45,22 @@ def _cleaned(block: Block) -> Block:
     return replace(block, text=_clean(block.text).strip())
 
 
-def _heads(text: str, following: Block | None, prose: Prose) -> bool:
-    if following is None or isinstance(following, Heading) and following.level < QUESTION or "\n" in text:
+def _heads(text: str, following: Block | None, answering: bool, prose: Prose) -> bool:
+    """`answering`: the line comes right after a question, so however short it is, it is the answer."""
+    if answering or following is None or (isinstance(following, Heading) and following.level < MINOR):
         return False
     if text.endswith("?"):
         return len(prose.sentences(text)) == 1
-    plain = not is_finished(text) and not re.search(r"[:,\d]", text) and not prose.verdict.match(text)
-    return plain and len(text.split()) <= LONGEST_HEADING and not isinstance(following, Heading)
+    return not is_finished(text) and not re.search(r"[:,\d]", text) and len(text.split()) <= LONGEST_HEADING
 
 
 def _split(block: Block, prose: Prose) -> Iterator[Block]:
-    if isinstance(block, Entry) and block.text.partition("\n")[0].endswith("?") and "\n" in block.text:
-        block = Paragraph(block.text)
+    if isinstance(block, Entry) and "\n" in block.text:
+        # Authors number their questions and sections, which makes list items of them.
+        first, rest = block.text.split("\n", 1)
+        if first.endswith("?") or (block.ordered and rest[0].isupper() and _heads(first, block, False, prose)):
+            yield Heading(first, MINOR)
+            block = Paragraph(rest)
     if not isinstance(block, Paragraph):
         yield block
         return

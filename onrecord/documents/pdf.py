@@ -1,10 +1,12 @@
 """Text PDFs as blocks. A PDF records only where its letters lie, so structure comes from size, weight and spacing."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from io import BytesIO
+from itertools import groupby
 from statistics import mode
 from typing import Any
 
@@ -18,6 +20,8 @@ from onrecord.errors import OnRecordError
 MOST_PAGES = 300
 MARGIN = 0.08
 """The share of a page's height, at its top and its foot, where running heads and page numbers lie."""
+COLUMN_WORDS = 20
+CELL_WORDS = 4
 MARKER = re.compile(r"(?:[•·▪◦●\uf0b7]|\(cid:127\)|[-–*](?= )|(\d{1,2})[.)](?= ))\s*")
 
 
@@ -29,10 +33,16 @@ class Line:
     opens: bool
     """It is the first of a box of lines that lie close together."""
     in_margin: bool
+    top: float
+    left: float
+    right: float
+
+    def lies_in(self, box: tuple[float, float, float, float]) -> bool:
+        return box[0] <= (self.left + self.right) / 2 <= box[2] and box[1] <= self.top + self.size / 2 <= box[3]
 
 
 def read_pdf(data: bytes) -> list[Block]:
-    with pdfplumber.open(BytesIO(data), laparams={"char_margin": 4.0, "line_margin": 0.6}) as pdf:
+    with pdfplumber.open(BytesIO(data), laparams={"char_margin": 3.0, "line_margin": 0.6, "boxes_flow": None}) as pdf:
         if len(pdf.pages) > MOST_PAGES:
             raise OnRecordError(f"it has {len(pdf.pages)} pages, and the limit is {MOST_PAGES}. Split it.")
         parts = [part for page in pdf.pages for part in _page(page)]
@@ -64,7 +74,7 @@ def _add(blocks: list[Block], line: Line, level: int) -> None:
         blocks[-1] = replace(last, text=f"{last.text} {line.text}")
     elif level:
         blocks.append(Heading(line.text, level))
-    elif marker := MARKER.match(line.text):
+    elif marker := MARKER.match(f"{line.text} "):
         blocks.append(Entry(line.text[marker.end() :], ordered=bool(marker[1])))
     elif isinstance(last, Paragraph | Entry) and (runs_on or not line.opens or not last.text):
         joint = "" if re.search(r"[^\W\d]-$", last.text) else "\n"
@@ -74,23 +84,68 @@ def _add(blocks: list[Block], line: Line, level: int) -> None:
 
 
 def _page(page: Any) -> Iterator[Line | Block]:
-    tables = [table for table in page.find_tables() if len(table.rows) > 1 and len(table.columns) > 1]
-    unread = list(tables)
-    boxes = [box for box in page.layout if isinstance(box, LTTextBox)]
-    if not boxes and page.images:
+    ruled = [table for table in page.find_tables() if len(table.rows) > 1 and len(table.columns) > 1]
+    lines = [line for line in _lines(page) if not any(line.lies_in(table.bbox) for table in ruled)]
+    if not lines and not ruled and page.images:
         yield Omission(f"Page {page.page_number}", "a picture with no text")
-    for box in boxes:
-        for number, line in enumerate(line for line in box if isinstance(line, LTTextLine)):
-            letters = [char for char in line if isinstance(char, LTChar) and char.get_text().strip()]
-            x, y = (line.x0 + line.x1) / 2, page.height - (line.y0 + line.y1) / 2
-            table = next((t for t in tables if t.bbox[0] <= x <= t.bbox[2] and t.bbox[1] <= y <= t.bbox[3]), None)
-            if table in unread:
-                unread.remove(table)
-                assert table is not None
-                yield Table(tuple(tuple(cell or "" for cell in row) for row in table.extract()), headed=False)
-            elif letters and table is None:
-                size = mode(round(char.size) for char in letters)
-                bold = all("bold" in char.fontname.lower() for char in letters)
-                in_margin = not MARGIN < y / page.height < 1 - MARGIN
-                yield Line(" ".join(line.get_text().split()), size, bold, number == 0, in_margin)
+    placed: list[tuple[float, float, float, Line | Block]] = [
+        (t.bbox[1], t.bbox[0], t.bbox[2], Table(tuple(tuple(c or "" for c in row) for row in t.extract()), False))
+        for t in ruled
+    ]
+    for rows in _aligned(lines):
+        cells = [cell for row in rows for cell in row]
+        lines = [line for line in lines if line not in cells]
+        placed.append((cells[0].top, min(c.left for c in cells), max(c.right for c in cells), _table(rows)))
+    placed += [(line.top, line.left, line.right, line) for line in lines]
+    middle = page.width / 2
+    in_columns = sum(len(line.text.split()) for line in lines if line.left >= middle) >= COLUMN_WORDS
+    # What spans both columns divides the page into bands, and each band is read down its left column first.
+    spans = sorted(top for top, left, right, _ in placed if left < middle < right)
+    placed.sort(key=lambda p: (bisect(spans, p[0]), in_columns and p[1] >= middle, p[0], p[1]))
+    yield from (part for *_, part in placed)
     page.close()
+
+
+def _lines(page: Any) -> Iterator[Line]:
+    for box in (box for box in page.layout if isinstance(box, LTTextBox)):
+        for number, line in enumerate(line for line in box if isinstance(line, LTTextLine)):
+            if letters := [char for char in line if isinstance(char, LTChar) and char.get_text().strip()]:
+                top = page.height - line.y1
+                yield Line(
+                    text=" ".join(line.get_text().split()),
+                    size=mode(round(char.size) for char in letters),
+                    bold=all("bold" in char.fontname.lower() for char in letters),
+                    opens=number == 0,
+                    in_margin=not MARGIN < top / page.height < 1 - MARGIN,
+                    top=top,
+                    left=line.x0,
+                    right=line.x1,
+                )
+
+
+def _aligned(lines: list[Line]) -> Iterator[list[list[Line]]]:
+    """The tables that have no rules: runs of rows, each of several short pieces side by side."""
+    rows: list[list[Line]] = []
+    for line in sorted(lines, key=lambda line: line.top):
+        if rows and line.top - rows[-1][0].top < line.size / 2:
+            rows[-1].append(line)
+        else:
+            rows.append([line])
+    for is_row, run in groupby(rows, _is_row):
+        if is_row and len(found := list(run)) > 1:
+            yield found
+
+
+def _is_row(cells: list[Line]) -> bool:
+    marked = any(MARKER.fullmatch(f"{cell.text} ") for cell in cells)
+    return len(cells) > 1 and not marked and sum(len(cell.text.split()) for cell in cells) <= CELL_WORDS * len(cells)
+
+
+def _table(rows: list[list[Line]]) -> Table:
+    columns = sorted(max(rows, key=len), key=lambda cell: cell.left)
+    grid = [[""] * len(columns) for _ in rows]
+    for texts, row in zip(grid, rows, strict=True):
+        for cell in row:
+            overlaps = [min(cell.right, column.right) - max(cell.left, column.left) for column in columns]
+            texts[overlaps.index(max(overlaps))] += f" {cell.text}"
+    return Table(tuple(map(tuple, grid)), headed=all(cell.bold for cell in rows[0]))

@@ -21,6 +21,7 @@ class Prose:
         self.pointer, self.announcement = patterns["pointer"], patterns["announcement"]
         self.bare_link, self.furniture = patterns["bare_link"], patterns["furniture"]
         self.empty_heading, self.negation = patterns["empty_heading"], patterns["negation"]
+        self.links = patterns["links"]
         self._question = patterns["question"]
 
     def sentences(self, text: str) -> list[str]:
@@ -39,6 +40,17 @@ class Prose:
 
 def is_finished(text: str) -> bool:
     return bool(_END.search(text))
+
+
+def could_head(line: str) -> bool:
+    """Whether a line in bold type is a heading rather than a stressed sentence."""
+    return not is_finished(line) and len(line.split()) <= 8
+
+
+def closed(text: str, mark: str = ".") -> str:
+    """With a mark at its end, so that it is heard as a sentence."""
+    text = text.rstrip(" ,;")
+    return text if is_finished(text) or text.endswith(":") else text + mark
 
 
 @cache

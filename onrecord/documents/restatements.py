@@ -4,18 +4,22 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import lru_cache
 
 from text_to_num import alpha2digit
 
 from onrecord.catalog.values import Amount, Directory, Value
 from onrecord.documents.passages import LeftOut, Passage, Statement
 from onrecord.documents.prose import prose
-from onrecord.figures import has_figure, mask_figures
+from onrecord.figures import has_figure, without_figures
 from onrecord.language import pack
 from onrecord.retrieval.terms import WORD, words
 from onrecord.settings import NUMERIC, Field
 
 LONGEST_NAME = 10
+HIDDEN = ""
+"""In place of the reference of an item that the row rule hides."""
+_HIDES = "it concerns an item that the row rule hides"
 
 
 @dataclass(frozen=True)
@@ -47,50 +51,68 @@ class Restatements:
         self._fields, self._prices, self._directory = fields, prices, directory
         self._language, self._prose = language, prose(language)
         rules = pack(language, "documents")["catalog"]
-        self._price_terms = set(self._prose.lexicon.terms(rules["price_words"]))
+        self._price_words = self._stems(rules["price_words"])
+        self._price_verbs = self._stems(rules["price_verbs"])
+        self._other_sums = self._stems(rules["other_sums"])
         self._money = re.compile(rules["money"], re.IGNORECASE)
-        self._labels = {
-            column: [set(terms) for name in (f.label, *f.synonyms) if (terms := self._prose.lexicon.terms(name))]
-            for column, f in fields.items()
-            if f.type not in ("prose", "text", "list")
-        }
+        self._labels = [
+            (stems, column)
+            for column, field in fields.items()
+            for name in (field.label, field.unit, *field.synonyms)
+            if field.type not in ("prose", "text", "list") and (stems := self._stems(name))
+        ]
         self._names: dict[tuple[str, ...], list[str]] = {}
         for reference, name in directory.names.items():
             for called in {name, *directory.aliases.get(reference, ()), reference}:
                 # A reference such as "12" or "A" is no name: any sentence might hold it.
                 if len(called) > 2 and any(map(str.isalpha, called)):
                     self._names.setdefault(tuple(words(called)), []).append(reference)
+        for name in directory.hidden:
+            self._names.setdefault(tuple(words(name)), [HIDDEN])
         self._openers = {name[0] for name in self._names if name}
+        self._named = lru_cache(1_000)(self._find_names)
 
     def sort(self, passage: Passage) -> Iterator[Passage | Restatement | LeftOut]:
         """What remains to be spoken of a passage, and what became of the rest."""
         context = [*passage.headings, *passage.lead]
         outer = next((items for text in reversed(context) if (items := self._named(text)[0])), ())
-        if outer and any(
-            self._column(text, "", outer) and has_figure(self._named(text)[1], self._language) for text in context
-        ):
-            yield LeftOut(passage.document, " ".join(passage.sentences), "its heading restates the catalog")
+        figured = [text for text in context if outer and has_figure(self._named(text)[1], self._language)]
+        if HIDDEN in outer or any(self._columns(text, "", direct=bool(self._named(text)[0])) for text in figured):
+            reason = _HIDES if HIDDEN in outer else "its heading restates the catalog. Take the figure out of it"
+            yield LeftOut(passage.document, " ".join(passage.sentences), reason)
             return
-        subject, kept, orphaned = outer, [], False
+        subject, orphaned = outer, False
+        kept: list[Statement] = []
         for statement in passage.statements:
             text = " ".join(statement)
-            named = self._named(text)[0]
-            leans = self._prose.leaning.match(text)
-            subject = named or subject
-            if subject and (column := self._column(text, " ".join(context[-1:]), subject)):
-                yield Restatement(replace(passage, statements=(statement,)), subject, column)
-                yield LeftOut(passage.document, text, f"it restates the catalog's {column}, which is spoken instead")
-                orphaned = True
+            named, leans = self._named(text)[0], bool(self._prose.leaning.match(text))
+            subject = named or (subject if leans else outer)
+            columns = self._columns(text, " ".join(context[-1:]), direct=bool(named) or leans) if subject else []
+            if HIDDEN in subject:
+                reason = _HIDES
+            elif columns:
+                reason = f"it restates the catalog's {', '.join(columns)}, which is spoken instead"
+                yield from (Restatement(replace(passage, statements=(statement,)), subject, c) for c in columns)
             elif orphaned and leans and not outer:
-                yield LeftOut(passage.document, text, "it leans on a sentence that restates the catalog")
+                reason = "it leans on a sentence that restates the catalog"
             else:
                 kept.append(statement)
                 orphaned = False
+                continue
+            yield LeftOut(passage.document, text, reason)
+            orphaned = True
         if kept:
             yield passage if len(kept) == len(passage.statements) else replace(passage, statements=tuple(kept))
 
-    def _named(self, text: str) -> tuple[tuple[str, ...], str]:
+    def _stems(self, text: str) -> frozenset[str]:
+        """Without synonyms: a "setup fee" must not pass for the "price"."""
+        lexicon = self._prose.lexicon
+        return frozenset(stem for _, written in lexicon.spelled(text) for stem in lexicon.stems(written))
+
+    def _find_names(self, text: str) -> tuple[tuple[str, ...], str]:
         """The items that a text names, and the text without their names."""
+        if self._openers.isdisjoint(words(text)):
+            return (), text
         found = list(WORD.finditer(text))
         tokens = ["".join(words(match[0])) for match in found]
         items: list[str] = []
@@ -104,32 +126,35 @@ class Restatements:
             at += length or 1
         return tuple(dict.fromkeys(items)), rest + text[end:]
 
-    def _column(self, text: str, heading: str, items: Sequence[str]) -> str | None:
+    def _columns(self, text: str, heading: str, direct: bool) -> list[str]:
+        """The fields that a text states. `direct`: it speaks of the item itself, and does not just stand under it."""
         text = self._named(text)[1]
-        own = set(self._prose.lexicon.terms(mask_figures(text, self._language))) - {"figur"}
-        figure, money = has_figure(text, self._language), self._money.search(text)
-        for terms in (own, own | set(self._prose.lexicon.terms(self._named(heading)[1]))):
-            stated = [
-                (len(label), column)
-                for column, labels in self._labels.items()
-                for label in labels
-                if label <= terms and self._states(column, text, figure, terms is own)
-            ]
-            if stated:
-                return max(stated, key=lambda found: found[0])[1]
-        if figure and self._prices and own <= self._price_terms and (money or own - self._periods(own)):
-            return self._prices[0]
-        return None
+        own = self._stems(without_figures(text, self._language))
+        around = own | self._stems(self._named(heading)[1])
+        stated = [
+            (label, column)
+            for label, column in self._labels
+            if label <= (own if self._fields[column].type == "yes_no" or len(own) > 2 else around)
+            and self._states(column, text, around - label)
+        ]
+        columns = [column for label, column in stated if not any(label < other for other, _ in stated)]
+        # Any sum beside an item's name is taken for its price, unless a word says that it is something else.
+        unlabelled = not any(self._fields[column].type == "money" for column in columns)
+        other_sum = around & self._other_sums and len(self._money.findall(text)) < 2
+        if self._prices and unlabelled and has_figure(text, self._language) and not other_sum:
+            plain = own <= self._price_words
+            if (direct or plain) if self._money.search(text) else (plain and own & self._price_verbs):
+                columns.append(self._prices[0])
+        return list(dict.fromkeys(columns))
 
-    def _periods(self, terms: set[str]) -> set[str]:
-        return terms - set(self._prose.lexicon.terms("price rent"))
-
-    def _states(self, column: str, text: str, figure: bool, labelled_here: bool) -> bool:
+    def _states(self, column: str, text: str, other_words: frozenset[str]) -> bool:
         kind = self._fields[column].type
         if kind == "choice":
             said = f" {' '.join(words(text))} "
             return any(f" {' '.join(words(choice))} " in said for choice in self._directory.choices.get(column, ()))
-        return labelled_here if kind == "yes_no" else figure
+        if column in self._prices and other_words & self._other_sums and len(self._money.findall(text)) < 2:
+            return False
+        return kind == "yes_no" or has_figure(text, self._language)
 
     def contradiction(self, restatement: Restatement, item: str, value: Value) -> Contradiction | None:
         text = self._named(restatement.text)[1]
@@ -149,7 +174,8 @@ def _numbers(text: str) -> set[Decimal]:
     """Every way to read each number, so that no contradiction is reported over a separator."""
     found = set()
     for written in re.findall(r"\d+(?:[.,]\d+|\s\d{3}\b)*", text):
-        found.add(Decimal(re.sub(r"\D", "", written)) if not re.search(r"[.,]\d{1,2}$", written) else Decimal(-1))
+        if not re.search(r"[.,]\d{1,2}$", written):
+            found.add(Decimal(re.sub(r"\D", "", written)))
         if parts := re.fullmatch(r"(.*)[.,](\d+)", written):
             found.add(Decimal(re.sub(r"\D", "", parts[1]) + "." + parts[2]))
     return found

@@ -11,7 +11,7 @@ from docx.text.paragraph import Paragraph as WordParagraph
 from docx.text.run import Run
 
 from onrecord.documents.blocks import MINOR, Block, Entry, Heading, Omission, Paragraph, Table
-from onrecord.documents.prose import is_finished
+from onrecord.documents.prose import could_head
 from onrecord.errors import OnRecordError
 
 LARGEST_UNPACKED = 200_000_000
@@ -56,7 +56,7 @@ def _paragraph(paragraph: WordParagraph) -> Iterator[Block]:
         yield Heading(text, 0 if style == "title" else min(rank, MINOR - 1))
     elif style.startswith("toc"):
         yield Omission(text, "a table of contents")
-    elif bold and (text.endswith("?") or (not is_finished(text) and len(text.split()) <= 8)):
+    elif bold and (text.endswith("?") or could_head(text)):
         yield Heading(text, MINOR)
     elif levels or style.startswith("list"):
         yield Entry(text, int(levels[0]) if levels else rank - 1, "number" in style)

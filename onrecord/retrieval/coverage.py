@@ -35,7 +35,7 @@ class Coverage:
             for term, vector in zip(terms, self._vectors, strict=True)
         ])  # fmt: skip
         self._unknown = float((self._weights * salience * (1 - known)).max())
-        self._familiar = float(self._weights @ known / self._weights.sum())
+        self._salient = self._weights * salience
         wants = pack(language, "retrieval")["wants"]
         self._wanted = [want["answer"] for want in wants if re.search(want["question"], question.core, re.IGNORECASE)]
 
@@ -64,7 +64,7 @@ class Coverage:
             "topic_unasked": float((about * (1 - asked)).max()),
             "figure_wanted": sum(1 if re.search(want, answer, re.IGNORECASE) else -1 for want in self._wanted),
             "unknown": self._unknown,
-            "familiar": self._familiar,
+            "term_missing": float((self._salient * (1 - found)).max()),
             "in_passing": float(((self._subjects > 0) & (found > 0.5) & (central < 0.5)).any()),
             "rival": float(self._has_rival(set(own)) or _numbered_apart(self._question.core, f"{heading} {answer}")),
         }

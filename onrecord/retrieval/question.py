@@ -37,7 +37,7 @@ def parse(text: str, language: str, background: frozenset[str]) -> Question:
     asking = [s for s in sentences if re.search(rules["asks"], s, re.IGNORECASE)]
     core = " ".join(re.sub(rules["preamble"], "", s, flags=re.IGNORECASE).strip() for s in asking or sentences)
     whole = " ".join(sentences)
-    if not set(lexicon.terms(core)) - light:
+    if not set(lexicon.terms(core)) - light or re.search(rules["refers"], core, re.IGNORECASE):
         core = whole
     central = set(lexicon.terms(core))
     terms = {

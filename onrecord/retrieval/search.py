@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from onrecord.documents.prose import prose
-from onrecord.figures import mask_figures
-from onrecord.language import pack
+from onrecord.figures import without_figures
 from onrecord.retrieval.coverage import Coverage, numbered
 from onrecord.retrieval.encoders import Encoder, Vectors
 from onrecord.retrieval.floor import Floor, Signals
@@ -20,6 +19,7 @@ SHORT_LIST = 6
 ALIKE = 0.75
 """The cosine from which two passages are taken to be on one topic, so that neither narrows the other's margin."""
 WIDEST_MARGIN = 6.0
+MOST_PARTS = 4
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,40 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Ranked:
+class Finding:
     candidate: Candidate
-    score: float
     signals: Signals
-    """The first of a ranking also has those that only its probability needs."""
+    vector: Vectors
+
+
+@dataclass(frozen=True)
+class ShortList:
+    question: Question
+    findings: Sequence[Finding]
+    reranker: Encoder
+    language: str
+
+    def hits(self, floor: Floor, confidence: float = 1.0) -> list[tuple[str, float]]:
+        """Ids and probabilities, best first. Those after the first get its probability times their odds against it."""
+        probability = floor.probability(self.first(floor).signals, confidence)
+        scores = sorted(((floor.score(f.signals), f.candidate.id) for f in self.findings), key=lambda pair: -pair[0])
+        return [(found, probability * math.exp(score - scores[0][0])) for score, found in scores]
+
+    def first(self, floor: Floor) -> Finding:
+        """With the signals that only its probability needs."""
+        first = max(self.findings, key=lambda finding: floor.score(finding.signals))
+        candidate, question = first.candidate, self.question
+        others = [f for f in self.findings if f.candidate.id != candidate.id and first.vector @ f.vector < ALIKE]
+        margin = floor.score(first.signals) - max((floor.score(f.signals) for f in others), default=-math.inf)
+        sentences = [text for text in (candidate.heading, *prose(self.language).sentences(candidate.answer)) if text]
+        terms = " ".join(term.written for term in question.terms if term.weight > ASIDE) or question.core
+        core, keywords, *parts = self.reranker.encode([question.core, terms, *sentences[:MOST_PARTS]])
+        signals = {
+            "margin": min(margin / WIDEST_MARGIN, 1),
+            "closest_sentence": max(float(core @ part) for part in parts),
+            "term_meaning": float(keywords @ first.vector),
+        }
+        return replace(first, signals={**first.signals, **signals})
 
 
 class Search:
@@ -51,36 +80,31 @@ class Search:
         self._names = Names(names, language)
         plain = self._names.replaced
         self._candidates = [replace(c, heading=plain(c.heading), answer=plain(c.answer)) for c in candidates]
-        mask = pack(language, "figures")["mask"]
-        texts = [mask_figures(candidate.text, language).replace(mask, "") for candidate in self._candidates]
+        texts = [without_figures(candidate.text, language) for candidate in self._candidates]
         self._index = Index(texts, self._prose.lexicon, embedder)
 
     def find(self, text: str, floor: Floor, confidence: float = 1.0) -> list[tuple[str, float]]:
-        """Ids and probabilities, best first. Those after the first get its probability times their odds against it."""
-        if not (ranking := self.rank(text, floor)):
-            return []
-        first = floor.probability(ranking[0].signals, confidence)
-        return [(ranked.candidate.id, first * math.exp(ranked.score - ranking[0].score)) for ranked in ranking]
+        short = self.short_list(text)
+        return short.hits(floor, confidence) if short else []
 
-    def rank(self, text: str, floor: Floor) -> list[Ranked]:
+    def short_list(self, text: str) -> ShortList | None:
         question = parse(self._names.replaced(text), self._language, self._names.terms)
         if not question.terms:
             question = parse(text, self._language, self._names.terms)
-        if not question.terms or not (short := self._short_list(question)):
-            return []
+        if not question.terms or not (short := self._located(question)):
+            return None
         whole, core = self._reranker.encode([question.whole, question.core])
         salience = np.maximum(self._reranker.encode([term.written for term in question.terms]) @ whole, 0.05)
         coverage = Coverage(question, salience / salience.max(), self._index, self._embedder, self._language)
         vectors = self._reranker.encode([candidate.text for candidate, _ in short])
-        scored = []
+        findings = []
         for (candidate, signals), vector in zip(short, vectors, strict=True):
             signals |= coverage.signals(candidate.heading, candidate.answer)
             signals |= {"meaning": float(whole @ vector), "core_meaning": float(core @ vector)}
-            scored.append((Ranked(candidate, floor.score(signals), signals), vector))
-        scored.sort(key=lambda pair: -pair[0].score)
-        return [self._examined(question, core, scored), *(ranked for ranked, _ in scored[1:])]
+            findings.append(Finding(candidate, signals, vector))
+        return ShortList(question, findings, self._reranker, self._language)
 
-    def _short_list(self, question: Question) -> list[tuple[Candidate, dict[str, float]]]:
+    def _located(self, question: Question) -> list[tuple[Candidate, dict[str, float]]]:
         if not self._candidates:
             return []
         text = " ".join(term.written for term in question.terms if term.weight > LIGHT) or question.whole
@@ -95,15 +119,3 @@ class Search:
             (self._candidates[at], {"lexical": float(lexical[at]) / best, "dense": float(dense[at])})
             for at in positions[:SHORT_LIST]
         ]
-
-    def _examined(self, question: Question, core: Vectors, scored: list[tuple[Ranked, Vectors]]) -> Ranked:
-        (first, vector), candidate = scored[0], scored[0][0].candidate
-        others = [r.score for r, other in scored[1:] if r.candidate.id != candidate.id and vector @ other < ALIKE]
-        sentences = [text for text in (candidate.heading, *self._prose.sentences(candidate.answer)[:4]) if text]
-        terms = " ".join(term.written for term in question.terms if term.weight > ASIDE) or question.core
-        signals = {
-            "margin": min(first.score - max(others, default=-math.inf), WIDEST_MARGIN) / WIDEST_MARGIN,
-            "closest_sentence": float((self._reranker.encode(sentences) @ core).max()),
-            "term_meaning": float(self._reranker.encode([terms])[0] @ vector),
-        }
-        return replace(first, signals={**first.signals, **signals})
