@@ -15,6 +15,8 @@ Samples = NDArray[np.float32]
 
 RATE = 16_000
 """Samples a second, for voice detection and recognition."""
+WINDOW = 512
+"""Samples that voice detection judges at a time."""
 LONGEST_SPEECH = 120
 """Seconds in one turn."""
 THREADS = min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
@@ -26,7 +28,7 @@ def from_pcm(pcm: bytes) -> Samples:
 
 
 def to_pcm(samples: Samples) -> bytes:
-    return (samples.clip(-1, 1) * 32767).astype(np.int16).tobytes()
+    return np.asarray(samples.clip(-1, 1) * 32767, np.int16).tobytes()
 
 
 def silence(seconds: float, rate: int = RATE) -> Samples:

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from faster_whisper.utils import get_assets_path
 
-from models.audio import RATE, Samples, onnx_session, silence
+from models.audio import RATE, WINDOW, Samples, onnx_session, silence
 from models.echo import Echo
 
-WINDOW, CONTEXT = 512, 64
+CONTEXT = 64
 STEP = WINDOW / RATE
 """Seconds in a window."""
 STARTS, GOES_ON, SURE = 0.5, 0.35, 0.8
@@ -97,9 +97,8 @@ class Listener:
         output, *memory = self._session.run(None, {"input": block[None], "h": self._memory[0], "c": self._memory[1]})
         self._memory, probability = tuple(memory), output.item()
         voiced = probability >= (STARTS if self._quiet_windows else GOES_ON)
-        if self._echo:
-            self._echo.receive(window)
-            voiced = voiced and not self._echo.explains_latest()
+        if self._echo and self._is_echo(self._echo, window):
+            voiced = False
         if voiced:
             self._extend(window, probability)
         else:
@@ -111,6 +110,13 @@ class Listener:
             if self._quiet_windows % FORGETS_AFTER == 0 and probability < GOES_ON:
                 self._memory = self._no_memory
         return bool(voiced)
+
+    def _is_echo(self, echo: Echo, window: Samples) -> bool:
+        known, explained = echo.found, echo.explains(window)
+        if echo.found and not known and self.stretches:
+            # A faint echo takes a moment to find, and what passed for a voice until now was the start of it.
+            self.stretches[-1].voiced = self.stretches[-1].peak = 0
+        return explained
 
     def _extend(self, window: Samples, probability: float) -> None:
         if not self.stretches or self._parts():

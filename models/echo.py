@@ -4,20 +4,27 @@ from collections import deque
 from statistics import median
 
 import numpy as np
+from numpy.typing import NDArray
 
-from models.audio import RATE, Samples, silence
+from models.audio import RATE, WINDOW, Samples, silence
 
-BLOCK = 4096
+# Lengths are in samples.
+
+BLOCK = 8 * WINDOW
 """The latest samples received, which are looked for in what was sent."""
-LONGEST_DELAY = 12288
-"""Samples: about three quarters of a second, there and back."""
-WINDOW = 512
+LONGEST_DELAY = 24 * WINDOW
+"""About three quarters of a second, there and back."""
 RINGS_FOR = 6 * WINDOW
 """How long a room goes on sounding."""
-CLEAR_PEAK = 8.0
-"""Standard deviations of the correlation. Unrelated speech stays below this."""
+IN_PHASE = 0.35
+"""How closely the phases must agree, from 0 to 1. Unrelated speech stays below this, even in the same voice."""
 MARGIN = 2.5
 """How many times louder than the echo the caller must be to be heard over it."""
+FAINT = 0.002
+GUESSES = 6
+
+# Untapered, the block's edges would match the edges of any sentence.
+_TAPER = np.insert(np.hanning(WINDOW), WINDOW // 2, np.ones(BLOCK - WINDOW))
 
 
 def loudness(samples: Samples) -> float:
@@ -32,40 +39,45 @@ class Echo:
         self._received = silence(BLOCK / RATE)
         self._sent = silence((BLOCK + LONGEST_DELAY + RINGS_FOR) / RATE)
         self._sending = silence(0)
-        self._delay = 0
-        self._gains: deque[float] = deque(maxlen=60)
+        self._delay: int | None = None
+        self._gains: deque[float] = deque(maxlen=90)
+
+    @property
+    def found(self) -> bool:
+        return bool(self._gains)
 
     def send(self, samples: Samples) -> None:
         self._sending = np.concatenate([self._sending, samples])[-LONGEST_DELAY // 2 :]
 
-    def receive(self, window: Samples) -> None:
-        """Moves both streams on by one window, which keeps them on one clock."""
-        size = len(window)
-        sent, self._sending = self._sending[:size], self._sending[size:]
-        self._sent = np.concatenate([self._sent[size:], np.pad(sent, (0, size - len(sent)))])
-        self._received = np.concatenate([self._received[size:], window])
-
-    def explains_latest(self) -> bool:
-        if not self._sent.any():
-            return False
-        self._locate()
-        if not self._gains:
+    def explains(self, window: Samples) -> bool:
+        """Takes every window received, in order. It moves both streams on together, which keeps them on one clock."""
+        sent, self._sending = self._sending[:WINDOW], self._sending[WINDOW:]
+        self._sent = np.concatenate([self._sent[WINDOW:], np.pad(sent, (0, WINDOW - len(sent)))])
+        self._received = np.concatenate([self._received[WINDOW:], window])
+        if loudness(window) > FAINT and self._sent.any():
+            self._locate()
+        if self._delay is None:
             return False
         end = len(self._sent) - self._delay
-        # The delay wanders with the network, so the window after the expected one counts too.
-        starts = range(end - RINGS_FOR, min(end + WINDOW, len(self._sent)) - WINDOW + 1, WINDOW)
+        if (source := loudness(self._sent[end - BLOCK : end])) > 10 * FAINT:
+            self._gains.append(loudness(self._received) / source)
+        # The delay wanders with the network, so the windows after the expected one count too.
+        starts = range(end - RINGS_FOR, min(end + 2 * WINDOW, len(self._sent)) - WINDOW + 1, WINDOW)
         loudest = max(loudness(self._sent[start : start + WINDOW]) for start in starts)
-        return loudness(self._received[-WINDOW:]) <= MARGIN * median(self._gains) * loudest
+        return self.found and loudness(window) <= MARGIN * median(self._gains) * loudest
 
     def _locate(self) -> None:
-        sent = self._sent[RINGS_FOR:]
-        # Untapered, the block's edges would match the edges of any sentence.
-        spectrum = np.fft.rfft(sent) * np.fft.rfft(self._received * np.hanning(BLOCK), len(sent)).conj()
-        hertz = np.fft.rfftfreq(len(sent), 1 / RATE)
-        phases = spectrum / (np.abs(spectrum) + 1e-9) * ((hertz > 300) & (hertz < 3400))
-        correlation = np.abs(np.fft.irfft(phases)[: LONGEST_DELAY + 1])
-        start = int(correlation.argmax())
-        source = loudness(sent[start : start + BLOCK])
-        if correlation[start] > CLEAR_PEAK * loudness(correlation) and source > 0.01:
+        sent, received = self._sent[RINGS_FOR:], self._received * _TAPER
+        starts = np.abs(_agreement(sent, received)[: LONGEST_DELAY + 1]).argpartition(-GUESSES)[-GUESSES:]
+        # The search is blurred by all else that was sent, so each of its best guesses is checked alone.
+        best, start = max((abs(_agreement(sent[at : at + BLOCK] * _TAPER, received)[0]), int(at)) for at in starts)
+        if best > IN_PHASE:
             self._delay = LONGEST_DELAY - start
-            self._gains.append(loudness(self._received) / source)
+
+
+def _agreement(sent: NDArray[np.floating], received: NDArray[np.floating]) -> NDArray[np.floating]:
+    """For each place in `sent`, how well the phases of `received` agree with it, over what a phone line carries."""
+    spectrum = np.fft.rfft(sent) * np.fft.rfft(received, len(sent)).conj()
+    hertz = np.fft.rfftfreq(len(sent), 1 / RATE)
+    band = (hertz > 300) & (hertz < 3400)
+    return np.asarray(np.fft.irfft(spectrum / (np.abs(spectrum) + 1e-9) * band) / band.mean())

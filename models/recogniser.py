@@ -11,8 +11,8 @@ import numpy as np
 from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import Tokenizer
 
-from models.audio import RATE, THREADS, Samples, silence
-from models.detector import WINDOW, Speech
+from models.audio import RATE, THREADS, WINDOW, Samples, silence
+from models.detector import Speech
 from models.whisper_files import whisper_folder
 from onrecord.errors import OnRecordError
 from onrecord.settings import ModelSettings

@@ -84,7 +84,7 @@ class Speller:
             (rf"{START}(?P<year>\d{{4}})-(?P<month>0[1-9]|1[0-2])-(?P<day>[0-3]\d){END}", self._date),
             (r"(?<![\w.,$£€])(?:\+\d|\(\d{2,5}\)|0\d)(?:[ .()-]{0,2}\d){5,14}(?![\w:])", lambda m: self.digits(m[0])),
             (r"(?<![\w.,])(?:\d[ .-])?\d{3}([ .-])\d{3}\1\d{4}\b", lambda m: self.digits(m[0])),
-            (r"(?<![\w.,$£€])\d{3}-\d{3}[1-9]\b|\b\d{1,5}(?:-\d{2,5}){2,}\b", lambda m: self.digits(m[0])),
+            (r"(?<![\w.,$£€])\d{3}-(?:0\d{3}|\d{3}[1-9])\b|\b\d{1,5}(?:-\d{2,5}){2,}\b", lambda m: self.digits(m[0])),
             (rf"(?:(?<=\d)|(?<=\d[ap]m)|(?<=\d [ap]m)) ?[-–] ?(?={currency}?\d)", self._range),
             (rf"{START}(?P<hour>1[0-2]|0?[1-9])(?:[:.](?P<minutes>[0-5]\d))? ?{half}", self._time),
             (rf"{START}(?P<hour>[01]?\d|2[0-4]):(?P<minutes>[0-5]\d)(?![\d:])", self._time),

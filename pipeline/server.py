@@ -3,10 +3,13 @@
 import asyncio
 import ipaddress
 import re
+import socket
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+import uvicorn
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -14,7 +17,8 @@ from pydantic import BaseModel, ValidationError
 
 from onrecord.language import pack
 from onrecord.turn import LONGEST_TURN
-from pipeline.switchboard import Switchboard
+from pipeline.lines import Lines
+from pipeline.listening import url_of
 from pipeline.webrtc import WebCall
 
 PAGE = Path(__file__).parent / "page"
@@ -33,18 +37,31 @@ class Offer(BaseModel):
     microphone: bool = True
 
 
-def create_app(switchboard: Switchboard, host: str) -> FastAPI:
+def serve_calls(lines: Lines, listener: socket.socket, host: str) -> None:
+    """Until Ctrl-C or SIGTERM."""
+    app = create_app(lines, host)
+    config = uvicorn.Config(
+        app, ws="none", log_config=None, access_log=False, proxy_headers=False, timeout_graceful_shutdown=5
+    )
+    print(
+        f"{lines.settings.name} is answering at {url_of(listener)} (up to {lines.capacity} calls at once)",
+        file=sys.stderr,
+    )
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
+
+
+def create_app(lines: Lines, host: str) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        switchboard.open()
         try:
             yield
         finally:
-            await switchboard.close()
+            await lines.close()
 
     # FastAPI's own documentation pages load scripts from a CDN.
     app = FastAPI(lifespan=lifespan, docs_url=None, redoc_url=None, openapi_url=None)
-    settings = switchboard.agent.settings
+    settings = lines.settings
 
     @app.middleware("http")
     async def guard(request: Request, respond: Callable[[Request], Awaitable[Response]]) -> Response:
@@ -60,11 +77,11 @@ def create_app(switchboard: Switchboard, host: str) -> FastAPI:
     @app.post("/calls")
     async def start_call(request: Request) -> dict[str, str]:
         offer = await _read_offer(request)
-        if switchboard.full:
+        if lines.full:
             raise HTTPException(503, "Every line is busy. Please try again in a moment.", {"Retry-After": "30"})
         # Media goes through the very address on which this request came in, even under `--host 0.0.0.0`.
-        call = WebCall(switchboard, offer.sdp, request.scope["server"][0], offer.microphone)
-        switchboard.take_line(call.run)
+        call = WebCall(lines, offer.sdp, request.scope["server"][0], offer.microphone)
+        lines.take(call.run)
         if answer := await asyncio.shield(call.answer):
             return {"sdp": answer}
         raise HTTPException(400, "The offer must be valid SDP, with one audio track and then one data channel.")

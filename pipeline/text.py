@@ -1,6 +1,7 @@
 """Calls without a line: text or a recording in, a `Reply` out, through the same stages as a spoken call."""
 
 import asyncio
+import atexit
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -83,6 +84,7 @@ class _Stages:
         self._worker: PipelineWorker | None = None
         self._outcomes: asyncio.Queue[Frame] = asyncio.Queue()
         threading.Thread(target=self._loop.run_forever, name="text stages", daemon=True).start()
+        atexit.register(lambda: asyncio.run_coroutine_threadsafe(self._stop(), self._loop).result())
 
     def answer(self, call: Call, turn: Turn) -> Reply:
         return asyncio.run_coroutine_threadsafe(self._answer(call, turn), self._loop).result()
@@ -104,6 +106,11 @@ class _Stages:
             worker.add_event_handler(event, lambda _, frame: self._outcomes.put_nowait(frame))
         self._running = asyncio.create_task(run(worker))
         return worker
+
+    async def _stop(self) -> None:
+        if self._worker:
+            await self._worker.cancel()
+            await self._running
 
 
 _stages = cache(_Stages)

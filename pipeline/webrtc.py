@@ -11,7 +11,7 @@ from pipecat.transports.base_transport import TransportParams
 from pipecat.transports.smallwebrtc.connection import SmallWebRTCConnection
 from pipecat.transports.smallwebrtc.transport import SmallWebRTCTransport
 
-from pipeline.switchboard import Switchboard
+from pipeline.lines import Lines
 
 CONNECTS_WITHIN = 15
 """Seconds."""
@@ -36,8 +36,8 @@ def hurry_audio(connection: RTCPeerConnection) -> None:
 
 
 class WebCall:
-    def __init__(self, switchboard: Switchboard, offer: str, address: str, microphone: bool) -> None:
-        self._switchboard, self._offer, self._address, self._microphone = switchboard, offer, address, microphone
+    def __init__(self, lines: Lines, offer: str, address: str, microphone: bool) -> None:
+        self._lines, self._offer, self._address, self._microphone = lines, offer, address, microphone
         self.answer: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
         """The answer to the offer, or None if the offer is unusable."""
 
@@ -54,12 +54,12 @@ class WebCall:
         try:
             self.answer.set_result(await self._negotiate(connection))
             if self.answer.result():
-                await self._switchboard.until(settled, CONNECTS_WITHIN)
+                await self._lines.until(settled, CONNECTS_WITHIN)
             if connection.pc.connectionState == "connected":
                 params = TransportParams(
                     audio_in_enabled=self._microphone, audio_out_enabled=True, audio_out_end_silence_secs=1
                 )
-                await self._switchboard.answer(SmallWebRTCTransport(connection, params), hung_up, "web", page=True)
+                await self._lines.answer(SmallWebRTCTransport(connection, params), hung_up, "web", page=True)
         finally:
             await connection.disconnect()  # type: ignore[no-untyped-call]
 

@@ -13,6 +13,9 @@ from processors.frames import ReplyFrame
 if TYPE_CHECKING:
     from loguru import Message
 
+ROUTINE = ("video_input_track", "screen_video_input_track", "read_audio_frame")
+"""These warn of every call that has no video, and of every hang-up."""
+
 
 def worker_for(pipeline: Pipeline, longest_idle: float | None = None) -> PipelineWorker:
     """The worker stops after `longest_idle` seconds without a reply."""
@@ -34,6 +37,8 @@ async def run(worker: PipelineWorker) -> None:
 
 def _forward(message: "Message") -> None:
     record = message.record
+    if record["function"] in ROUTINE:
+        return
     # This one quotes whatever the page sent.
     text = "A malformed message was dropped" if record["function"] == "on_message" else record["message"]
     logging.getLogger(record["name"]).log(record["level"].no, text)

@@ -1,6 +1,6 @@
 """Lets the model choose an action, under a grammar made of this turn's evidence."""
 
-from processors.frames import EvidenceFrame, DecisionFrame
+from processors.frames import DecisionFrame, EvidenceFrame
 from processors.stage import Stage
 
 

@@ -68,6 +68,9 @@ class Exchange:
             return math.inf
         return sum(clip.seconds - clip.played for clip in self.clips if clip.playback != "heard")
 
+    async def shows_cards(self) -> bool:
+        return self.cards_shown is not None and await asyncio.shield(self.cards_shown)
+
     @contextmanager
     def timing(self, stage: str) -> Iterator[None]:
         start = time.perf_counter()

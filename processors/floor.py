@@ -1,6 +1,6 @@
 """Turns a decision that rests on weak evidence into a check-back or a refusal."""
 
-from processors.frames import DecisionFrame, ActionFrame
+from processors.frames import ActionFrame, DecisionFrame
 from processors.stage import Stage
 
 

@@ -1,19 +1,17 @@
 """What the stages hand to one another. None is a `TextFrame`, so no stock service would ever speak one."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pipecat.frames.frames import DataFrame, SystemFrame
 
+from models.detector import Speech
+from models.recogniser import Heard
+from onrecord.actions import Action, Reflex
+from onrecord.decision import Decision
+from onrecord.evidence import Evidence
 from onrecord.turn import Asking, Playback, Reply, Turn
 from processors.exchange import Clip, Exchange
-
-if TYPE_CHECKING:
-    from models.detector import Speech
-    from models.recogniser import Heard
-    from onrecord.call import Action, Decision, Evidence
 
 
 @dataclass
@@ -73,7 +71,7 @@ class DecisionFrame(ExchangeFrame):
 @dataclass
 class ActionFrame(ExchangeFrame):
     evidence: Evidence
-    action: Action
+    action: Action | Reflex
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """Finds what is on record about a turn: passages, catalog items and the values just heard."""
 
-from processors.frames import TurnFrame, EvidenceFrame
+from processors.frames import EvidenceFrame, TurnFrame
 from processors.stage import Stage
 
 

@@ -89,7 +89,7 @@ class Voice(FrameProcessor):
     async def _speak(self, exchange: Exchange, pace: float) -> None:
         clips = exchange.clips or []
         for clip in [clip for clip in clips if clip.playback != "heard"]:
-            if clip.sentence.needs_cards and not (exchange.cards_shown and await asyncio.shield(exchange.cards_shown)):
+            if clip.sentence.needs_cards and not await exchange.shows_cards():
                 clips.remove(clip)
                 continue
             if clip.samples is None:

@@ -1,0 +1,117 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import soundfile
+
+from evals.speakers import VOICES, spoken
+from models import recogniser
+from models.audio import RATE, WINDOW, read_audio, resample, silence
+from models.detector import Listener, Speech
+from models.echo import Echo
+from models.recogniser import Guess
+from models.whisper_files import whisper_folder
+from onrecord.errors import OnRecordError
+from tests.voice import sounds
+
+
+@pytest.mark.parametrize("phone", [False, True])
+@pytest.mark.parametrize("voice", VOICES)
+def test_a_question_is_recognised(hearing, voice, phone):
+    heard = hearing.hear_clip(spoken("Is there a garden behind the house?", voice, phone=phone))
+    assert heard.text == "Is there a garden behind the house?"
+    assert heard.whole and heard.confidence > 0.7
+
+
+@pytest.mark.parametrize("sound", [sounds.tap, sounds.hiss, sounds.beep, lambda: silence(2), lambda: silence(0)])
+def test_noise_never_becomes_words(hearing, sound):
+    assert hearing.hear_clip(sound()).kind == "noise"
+
+
+def test_noise_that_fools_the_detector_is_still_no_words(hearing):
+    assert hearing.recogniser.hear(Speech(sounds.hiss(), voiced=1.5, peak=1.0)).text == ""
+
+
+def test_a_voice_without_words_is_a_mumble(hearing):
+    heard = hearing.hear_clip(sounds.mumble())
+    assert (heard.kind, heard.text, heard.whole) == ("mumble", "", False)
+
+
+def test_names_lean_the_spelling_but_not_that_of_a_callers_own_name(hearing):
+    samples, names = spoken("Is Wrenn House still available?"), ["Wrenn House"]
+    assert "Wrenn" in hearing.hear_clip(samples, None, names).text
+    assert "Wrenn" not in hearing.hear_clip(samples, "name", names).text
+
+
+def test_speech_longer_than_whispers_window_is_heard_to_its_end(hearing):
+    things = ["garden", "kitchen", "balcony", "garage", "window", "station", "school", "river", "market", "library"]
+    openings = ["First I would like to know a little more about the", "And after that please tell me all about the"]
+    samples = np.concatenate([spoken(f"{openings[n % 2]} {thing} if you have time.") for n, thing in enumerate(things)])
+    assert len(samples) > 30 * RATE
+    heard = hearing.recogniser.hear(Speech(samples, voiced=30, peak=1.0))
+    assert [thing for thing in things if thing in heard.text] == things
+
+
+def test_a_window_so_short_that_whisper_repeats_itself_is_retried(hearing, monkeypatch):
+    monkeypatch.setattr(recogniser, "SHORTEST_WINDOW", 1)
+    monkeypatch.setattr(recogniser, "SILENCE_AFTER", 0)
+    assert hearing.hear_clip(spoken("Tomorrow morning.")).text.lower().strip(".") == "tomorrow morning"
+
+
+@pytest.mark.parametrize(
+    ("text", "repeats"),
+    [("Two. Two.", True), ("I want a flat, I want a flat, I", True), ("five five five oh one", False), ("No.", False)],
+)
+def test_repeats_are_noticed(text, repeats):
+    assert Guess(text, 1, 0, False).repeats == repeats
+
+
+def voiced_seconds(hearing, sent, received):
+    echo = Echo()
+    listener, voiced = Listener(hearing.detector, echo), 0
+    for start in range(0, len(received), WINDOW):
+        echo.send(sent[start : start + WINDOW])
+        voiced += sum(listener.feed(received[start : start + WINDOW]))
+    return voiced * WINDOW / RATE
+
+
+@pytest.mark.parametrize(("delay", "gain"), [(0.1, 0.3), (0.45, 0.1)])
+def test_the_caller_is_heard_over_an_echo_and_the_echo_is_not(hearing, delay, gain):
+    agent = spoken("The rent is one thousand two hundred pounds a month, and it is free from March.", VOICES[1])
+    caller, received = spoken("No, wait a moment."), np.convolve(agent, sounds.room(delay, gain))
+    assert voiced_seconds(hearing, silence(0), received) > 3
+    assert voiced_seconds(hearing, agent, received) < 0.15
+    received[2 * RATE : 2 * RATE + len(caller)] += caller
+    assert voiced_seconds(hearing, agent, received) > 0.3
+
+
+def test_a_line_with_no_echo_hides_nothing(hearing):
+    agent, caller = (
+        spoken("The rent is due on the first day of each month."),
+        spoken("I only wanted to ask about parking."),
+    )
+    assert voiced_seconds(hearing, agent, caller) == voiced_seconds(hearing, silence(0), caller)
+
+
+def test_a_file_of_any_rate_and_channel_count_is_read(hearing, tmp_path):
+    samples = resample(spoken("Tomorrow morning."), RATE, 44_100)
+    soundfile.write(tmp_path / "a.flac", np.stack([samples, samples], axis=1), 44_100)
+    assert "tomorrow morning" in hearing.hear_clip(read_audio(tmp_path / "a.flac")).text.lower()
+
+
+def test_a_ready_folder_is_used_as_it_is_but_never_without_its_tokenizer(demo, tmp_path):
+    ready = whisper_folder(demo.models.recogniser)
+    assert whisper_folder(str(ready)) == ready
+    (tmp_path / "model.bin").touch()
+    shutil.copy(ready / "config.json", tmp_path)
+    with pytest.raises(OnRecordError, match=r"lacks tokenizer\.json"):
+        whisper_folder(str(tmp_path))
+
+
+def test_a_model_of_another_kind_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("ONRECORD_CACHE", str(tmp_path / "cache"))
+    for name in ("tokenizer.json", "model.safetensors", "config.json", "generation_config.json"):
+        (tmp_path / name).write_text(json.dumps({"model_type": "bert"}))
+    with pytest.raises(OnRecordError, match="not a Whisper model"):
+        whisper_folder(str(tmp_path))
