@@ -1,0 +1,105 @@
+"""What is on record, read from the sources. It shares their file readers with the agent, and none of its guards."""
+
+import ast
+import operator
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import astuple
+from decimal import Decimal
+
+from onrecord.audit.evidence import Row, numbers, source_rows
+from onrecord.catalog.cells import header_key
+from onrecord.documents.formats import read_blocks
+from onrecord.documents.prose import prose
+from onrecord.settings import Settings
+
+ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
+
+
+def words(text: str) -> str:
+    """Case, punctuation and digit grouping aside, padded so that `in` matches whole words."""
+    return " " + " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=\d),(?=\d{3})", "", text.casefold()))) + " "
+
+
+class Truth:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.rows: dict[str, Row] = {}
+        """The listed cells of each visible row, by reference."""
+        self._texts = [words(text) for text in _owner_texts(settings)]
+        withheld = self._sort_rows()
+        cells = (words(cell) for row in self.rows.values() for cell in row.values())
+        public = {word for text in (*self._texts, *cells) for word in text.split()}
+        # A value that is short, or also stands in a public place, proves nothing by being said.
+        self.secrets = {s for s in map(words, withheld) if len(s.strip()) > 3 and not public.issuperset(s.split())}
+
+    def owner_wrote(self, sentence: str) -> bool:
+        return any(words(sentence) in text for text in self._texts)
+
+    def figures(self, reference: str) -> set[Decimal]:
+        """All the numbers that an item's listed fields hold or compute, or are worded with."""
+        assert self.settings.catalog
+        row, fields = self.rows[reference], self.settings.catalog.fields.values()
+        # Whichever way round a cell uses points and commas.
+        found = {n for cell in row.values() for style in ("en", "de") for n in numbers(cell, style)}
+        for field in fields:
+            found |= numbers(f"{field.label} {field.unit} {field.note}", self.settings.language)
+            with suppress(SyntaxError, KeyError, ValueError, ArithmeticError):
+                found.add(round(self._compute(ast.parse(field.formula, mode="eval").body, row), 2))
+        return found
+
+    def _compute(self, node: ast.expr, row: Row) -> Decimal:
+        assert self.settings.catalog
+        match node:
+            case ast.BinOp():
+                left, right = self._compute(node.left, row), self._compute(node.right, row)
+                return Decimal(ARITHMETIC[type(node.op)](left, right))
+            case ast.Constant(value=int() | float() as number):
+                return Decimal(str(number))
+            case ast.Name(id=name) if (field := self.settings.catalog.fields.get(name)) and field.formula:
+                return self._compute(ast.parse(field.formula, mode="eval").body, row)
+            case ast.Name(id=name):
+                (value,) = numbers(row[header_key(name)], self.settings.language)
+                return value
+        raise ValueError(ast.dump(node))
+
+    def _sort_rows(self) -> list[str]:
+        """Fills `rows`, and returns the cells that must never be said."""
+        if not (catalog := self.settings.catalog):
+            return []
+        reference, name = header_key(catalog.id_column), header_key(catalog.name_column)
+        listed = {reference, name, *map(header_key, catalog.fields)}
+        ruled = set(map(header_key, (*catalog.only, *catalog.hide)))
+        withheld = []
+        for row in source_rows(self.settings):
+            shown = all(_holds(row, *rule) for rule in catalog.only.items())
+            if shown and not any(_holds(row, *rule) for rule in catalog.hide.items()):
+                self.rows[row[reference]] = {column: cell for column, cell in row.items() if column in listed}
+            else:
+                withheld += [row[reference], row[name]]
+            withheld += [cell for column, cell in row.items() if column not in listed | ruled]
+        return withheld
+
+
+def _holds(row: Row, column: str, values: tuple[str, ...]) -> bool:
+    return words(row[header_key(column)]) in map(words, values)
+
+
+def _owner_texts(settings: Settings) -> Iterator[str]:
+    yield from (emergency.say for emergency in settings.emergencies)
+    yield from (field.note for field in (settings.catalog.fields.values() if settings.catalog else ()))
+    if not settings.documents:
+        return
+    root = settings.folder / settings.documents.path
+    catalog = settings.catalog and (settings.folder / settings.catalog.source).resolve()
+    for path in [root] if root.is_file() else sorted(root.rglob("*")):
+        if path.resolve() != catalog:
+            # A file that cannot be read supports no sentence.
+            with suppress(Exception):
+                blocks, _ = read_blocks(path, prose(settings.language))
+                yield " ".join(_flat(astuple(block)[0]) for block in blocks)
+
+
+def _flat(content: object) -> str:
+    return " ".join(map(_flat, content)) if isinstance(content, tuple) else str(content)
