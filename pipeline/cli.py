@@ -7,6 +7,7 @@ from importlib.metadata import entry_points
 import typer
 
 from onrecord.errors import OnRecordError
+from pipeline.commands import audit, build, calls, chat, init, models, serve
 
 app = typer.Typer(help="A local voice agent that says only what is on record.", no_args_is_help=True,
                   add_completion=False, pretty_exceptions_enable=False)  # fmt: skip
@@ -14,8 +15,18 @@ app = typer.Typer(help="A local voice agent that says only what is on record.", 
 
 def main() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
-    for command in entry_points(group="onrecord.commands"):
-        app.command(command.name)(command.load())
+    for command in (
+        init.init,
+        serve.serve,
+        chat.chat,
+        build.build,
+        audit.audit_command,
+        calls.calls_command,
+        models.models,
+    ):
+        app.command(command.__name__.removesuffix("_command"))(command)
+    for entry in entry_points(group="onrecord.commands"):
+        app.command(entry.name)(entry.load())
     try:
         app()
     except OnRecordError as error:

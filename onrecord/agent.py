@@ -1,0 +1,91 @@
+"""One business's agent: its records, its tools and its wording, shared by all its calls."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from itertools import islice
+from zoneinfo import ZoneInfo
+
+from onrecord.actions import Reason, Refuse
+from onrecord.catalog.catalog import Catalog
+from onrecord.decision import Decider
+from onrecord.errors import SourceUnavailable
+from onrecord.executor import Executor
+from onrecord.hearing.alarm import Alarms
+from onrecord.hearing.ear import Ear
+from onrecord.intents import Intents
+from onrecord.knowledge import Knowledge
+from onrecord.retrieval.encoders import Encoder
+from onrecord.schedule import Schedule
+from onrecord.sentence import Sentence, Source
+from onrecord.settings import Settings
+from onrecord.store.database import open_store
+from onrecord.store.diary import Diary
+from onrecord.store.ledger import Ledger
+from onrecord.wording import Wording, placeholders
+from onrecord.wording.describe import Describer
+from onrecord.wording.values import Values
+
+BIASED_NAMES = 40
+
+
+class Agent:
+    def __init__(
+        self,
+        settings: Settings,
+        embedder: Encoder,
+        reranker: Encoder,
+        decider: Decider,
+        clock: Callable[[], datetime] | None = None,
+    ) -> None:
+        zone = ZoneInfo(settings.timezone)
+        self.settings, self.decider = settings, decider
+        self.now: Callable[[], datetime] = lambda: clock().astimezone(zone) if clock else datetime.now(zone)
+        self.wording = Wording(settings)
+        self.speller, self.values = self.wording.speller, Values(settings, self.wording)
+        self.catalog = catalog = Catalog(settings, self.now) if settings.catalog else None
+        self.describer = Describer(
+            settings, catalog.fields if catalog else {}, catalog.price_columns if catalog else ()
+        )
+        self.nouns: tuple[str, str] = (settings.catalog and settings.catalog.noun) or self.wording.parts["item"]
+        self.knowledge = Knowledge(settings, catalog, embedder, reranker, self.now)
+        self.ear = Ear(settings, catalog)
+        self.ear.lexicon()
+        self.alarms = Alarms(settings.emergencies, self.ear.tongue)
+        self.intents = Intents(settings.transactions, reranker)
+        self.schedule = Schedule(settings) if settings.schedule else None
+        store = open_store(settings)
+        self.diary, self.ledger = Diary(settings, store), Ledger(store)
+        self.executor = Executor(settings, store, self.diary, catalog)
+
+    def route(self) -> str | None:
+        """The first configured route."""
+        return next(iter(self.settings.routes), None)
+
+    def refusal(self, reason: Reason) -> Refuse:
+        return Refuse(reason=reason, route=self.route())
+
+    def vocabulary(self) -> list[str]:
+        """Names that the recogniser is unlikely to know. A long list would help none of them."""
+        names = self.catalog.directory().names if self.catalog else {}
+        return [self.settings.name, *(dict.fromkeys(names.values()) if len(names) <= BIASED_NAMES else ())]
+
+    def known_sentences(self) -> Iterator[Sentence]:
+        """What is worth rendering ahead, the most often spoken first."""
+        wording, name = self.wording, self.settings.name
+        yield wording.tool("settings", "greeting", {}, business=name)
+        yield from (wording.phrase(key) for key, text in wording.phrases.items() if not placeholders(text))
+        try:
+            items = list(islice(self.catalog.items(), BIASED_NAMES)) if self.catalog else []
+            for reading in self.knowledge.readings():
+                yield from (wording.sentence(text, Source("doc", reading.passage)) for text in reading.sentences)
+        except SourceUnavailable:
+            return
+        for item in items:
+            yield from self.describer.summary(item)[0]
+        for item in items:
+            yield from (
+                s
+                for column, value in item.values.items()
+                if value is not None
+                for s in self.describer.field(item, column)
+            )

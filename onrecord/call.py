@@ -1,0 +1,197 @@
+"""One call. `ground`, `decide`, `floor` and `plan` change nothing, so a reply can be prepared early and thrown away;
+`commit` alone writes."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from onrecord.actions import Action, Choice, Reflex
+from onrecord.agent import Agent
+from onrecord.decision import Decision, decide
+from onrecord.dialogue.courtesies import greet
+from onrecord.dialogue.refusal import refuse
+from onrecord.dialogue.scene import Scene, Step
+from onrecord.dialogue.state import Prompt, State
+from onrecord.dialogue.step import settle, step
+from onrecord.evidence import Candidate, Evidence
+from onrecord.floor import apply_floor
+from onrecord.grounding import ground
+from onrecord.hearing.consent import is_murmur
+from onrecord.hearing.ear import Heard
+from onrecord.patience import patience
+from onrecord.sentence import Sentence
+from onrecord.turn import LONGEST_TURN, Asking, Playback, Reply, Turn
+from onrecord.writes import Write
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plan:
+    evidence: Evidence
+    action: Action | Reflex
+    step: Step
+    reply: Reply
+    """A preview. If there is a write, the real sentences come from its outcome."""
+
+    @property
+    def write(self) -> Write | None:
+        return self.step.write
+
+
+class Call:
+    def __init__(self, agent: Agent, channel: str = "text", screen: bool = False, caller: str | None = None) -> None:
+        self.id = uuid.uuid4().hex
+        self.agent, self._channel, self._screen, self._caller = agent, channel, screen, caller
+        self.state = State(phone=caller)
+        self._opened = False
+        self._unheard: dict[tuple[int, int], Sentence] = {}
+        """Confirmations that the caller has yet to hear, by reply and position."""
+        self._committing = threading.Lock()
+
+    @property
+    def asking(self) -> Asking | None:
+        return self.state.last.asking
+
+    def greet(self) -> Reply:
+        evidence = Evidence(Turn(""), self.state, self.agent.now(), Heard())
+        with self._committing:
+            return self._record(None, greet(Scene(self.agent, evidence, self.state)), {})
+
+    def ground(self, turn: Turn) -> Evidence:
+        turn, now = replace(turn, text=turn.text[:LONGEST_TURN]), self.agent.now()
+        turn = replace(turn, whole=False) if len(turn.text) == LONGEST_TURN else turn
+        try:
+            return ground(self.agent, self.state, turn, now)
+        except Exception:
+            logger.exception("Grounding failed.")
+            return Evidence(turn, self.state, now, Heard(), candidates=(Candidate(self.agent.refusal("fault"), 1),))
+
+    def decide(self, evidence: Evidence) -> Decision:
+        try:
+            return decide(self.agent.decider, evidence)
+        except Exception:
+            logger.exception("The decision model failed.")
+            return Decision(self.agent.refusal("fault"))
+
+    def floor(self, evidence: Evidence, decision: Decision) -> Action | Reflex:
+        return apply_floor(self.agent.settings.floor, evidence, decision)
+
+    def plan(self, evidence: Evidence, action: Action | Reflex) -> Plan:
+        scene = Scene(self.agent, evidence, evidence.state)
+        try:
+            planned = step(scene, action)
+        except Exception:
+            logger.exception("The dialogue failed.")
+            planned = refuse(scene.having(draft=None), "fault")
+        return Plan(evidence, action, planned, self._reply(evidence.turn, planned))
+
+    def prepare(self, turn: Turn) -> Plan:
+        evidence = self.ground(turn)
+        return self.plan(evidence, self.floor(evidence, self.decide(evidence)))
+
+    def commit(self, plan: Plan, timings: Mapping[str, float] | None = None) -> Reply:
+        with self._committing:
+            if plan.evidence.state is not self.state:
+                plan = self.prepare(plan.evidence.turn)
+            done = self._write(plan, plan.write) if plan.write else plan.step
+            return self._record(plan.evidence.turn, done, _trace(plan) | {"timings": dict(timings or {})})
+
+    def respond(self, turn: Turn | str) -> Reply:
+        """A whole exchange. Given bare text, the reply before it counts as heard to its end."""
+        if isinstance(turn, str):
+            self._unheard.clear()
+            turn = Turn(turn, after_reply=self.state.replies - 1)
+        return self.commit(self.prepare(turn))
+
+    def played(self, reply: int, index: int, playback: Playback) -> None:
+        if playback == "heard":
+            self._unheard.pop((reply, index), None)
+        self._log(self.agent.ledger.played, reply, index, playback)
+
+    def note(self, event: str, detail: Mapping[str, Any]) -> None:
+        self._log(self.agent.ledger.note, event, detail, self.agent.now())
+
+    def close(self) -> None:
+        self._log(self.agent.ledger.close_call, self.agent.now())
+
+    def patience(self, text: str) -> float:
+        return patience(self.agent.ear, self.state, text)
+
+    def is_backchannel(self, text: str) -> bool:
+        return is_murmur(self.agent.ear.utterance(text))
+
+    def _write(self, plan: Plan, write: Write) -> Step:
+        scene = Scene(self.agent, plan.evidence, plan.step.state)
+        outcome = self.agent.executor.run(
+            write, key=f"{self.id}:{self.state.replies}", call=self.id, now=self.agent.now()
+        )
+        try:
+            return settle(scene, plan.action, write, outcome)
+        except Exception:
+            logger.exception("The outcome of a write could not be put into words.")
+            return scene.having(draft=None).say("chat", "unknown")
+
+    def _reply(self, turn: Turn | None, done: Step) -> Reply:
+        state = done.state
+        draft = {"passage": done.check_back} if done.check_back else state.draft.as_json() if state.draft else None
+        sentences = tuple(sentence for sentence in done.sentences if self._screen or not sentence.needs_cards)
+        owed = tuple(sentence for sentence in self._unheard.values() if sentence not in sentences)
+        if owed and done.route != "emergency":
+            sentences = (self.agent.wording.phrase("as_i_said"), *owed, *sentences)
+        return Reply(
+            self.state.replies,
+            turn.text if turn else "",
+            done.kind,
+            sentences,
+            total=done.total,
+            item=state.focus,
+            fields=done.fields,
+            asking=done.prompt.asking,
+            draft=draft,
+            committed=done.committed,
+            route=done.route,
+            cards=done.cards if self._screen else (),
+            pace=state.pace,
+            ends_call=done.ends_call,
+        )
+
+    def _record(self, turn: Turn | None, done: Step, trace: Mapping[str, Any]) -> Reply:
+        """Nothing is claimed unless it is in the ledger first."""
+        reply, ledger = self._reply(turn, done), self.agent.ledger
+        owed = [*self._unheard.values(), *(s for s in done.sentences if done.committed and s.values == done.committed)]
+        try:
+            if not self._opened:
+                ledger.open_call(self.id, self._channel, self.agent.now(), self._caller)
+                self._opened = True
+            ledger.record(self.id, turn, reply, trace, self.agent.now())
+        except Exception as error:
+            logger.error("The ledger could not be written, so nothing is claimed: %s", type(error).__name__)
+            self.state = replace(self.state, replies=reply.number + 1, draft=None, last=Prompt())
+            self._unheard = {(-1, index): sentence for index, sentence in enumerate(owed)}
+            return Reply(reply.number, reply.heard, "chat", (self.agent.wording.phrase("ledger_down"),))
+        self.state = replace(done.state, replies=reply.number + 1, last=replace(done.prompt, sentences=done.sentences))
+        self._unheard = {(reply.number, index): s for index, s in enumerate(reply.sentences) if s in owed}
+        return reply
+
+    def _log(self, entry: Any, *details: Any) -> None:
+        try:
+            if self._opened:
+                entry(self.id, *details)
+        except Exception as error:
+            logger.error("The ledger could not be written: %s", type(error).__name__)
+
+
+def _trace(plan: Plan) -> dict[str, Any]:
+    """Why the reply is what it is."""
+    evidence, action = plan.evidence, plan.action
+    return {
+        "action": action.model_dump() if isinstance(action, Choice) else repr(action),
+        "candidates": [
+            [candidate.action.model_dump(), round(candidate.support, 3)] for candidate in evidence.candidates
+        ],
+        "retrieved": [[hit.passage, round(hit.probability, 3)] for hit in (*evidence.hits, *evidence.further) if hit],
+    }

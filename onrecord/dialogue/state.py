@@ -1,0 +1,108 @@
+"""Where a call stands between two turns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from typing import Any, Literal
+
+from onrecord.actions import Answer, Person, Search
+from onrecord.catalog.values import Criterion, Order
+from onrecord.sentence import Sentence
+from onrecord.store.diary import Booking
+from onrecord.turn import Asking
+from onrecord.writes import Write
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A transaction as far as it is known."""
+
+    operation: Literal["book", "move", "cancel", "callback", "request"]
+    kind: str | None = None
+    """The appointment's kind, the callback's route or the owner's transaction."""
+    item: str | None = None
+    day: date | None = None
+    at: time | None = None
+    window: tuple[time, time] | None = None
+    earliest: date | None = None
+    offered: tuple[datetime, ...] = ()
+    name: str | None = None
+    phone: str | None = None
+    code: str | None = None
+    digits: str = ""
+    """The groups of a number dictated so far."""
+    fumbled: bool = False
+    """The latest value was impossible."""
+    found: tuple[Booking, ...] = ()
+    """The bookings that the caller has shown to be theirs."""
+    values: Mapping[str, Any] = field(default_factory=dict)
+    reason: str = ""
+    """Why a callback is wanted, in the caller's words. Stored for staff, and never spoken."""
+
+    def as_json(self) -> dict[str, Any]:
+        day, at = self.day and self.day.isoformat(), self.at and self.at.strftime("%H:%M")
+        known = {"operation": self.operation, "kind": self.kind, "item": self.item, "date": day, "time": at}
+        return known | {"name": self.name, "phone": self.phone} | dict(self.values)
+
+
+@dataclass(frozen=True)
+class Hunt:
+    """A search so far."""
+
+    criteria: tuple[Criterion, ...] = ()
+    order: Order | None = None
+    presented: int = 0
+    narrowing: str | None = None
+    """The column that the agent has just asked about."""
+    asked: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a plain yes to the agent's last question would do. None of these writes."""
+
+    action: Answer | Person | Search
+    criteria: tuple[Criterion, ...] = ()
+    """For a search, the criteria after a yes."""
+
+
+@dataclass(frozen=True)
+class State:
+    replies: int = 0
+    """How many replies have been committed, the greeting included."""
+    hunt: Hunt | None = None
+    shown: tuple[str, ...] = ()
+    """The items last presented together, in order."""
+    focus: str | None = None
+    fields: tuple[str, ...] = ()
+    """The fields last asked for, for "and the second one?"."""
+    draft: Draft | None = None
+    name: str | None = None
+    phone: str | None = None
+    booking: tuple[str, str] | None = None
+    """The code and phone number of the latest booking made or moved in this call."""
+    failed_lookups: int = 0
+    misses: int = 0
+    silences: int = 0
+    reason: str = ""
+    """The latest question that was refused."""
+    pace: float = 1.0
+    last: "Prompt" = field(default_factory=lambda: Prompt())
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """What the latest reply left open. It lapses with the next reply."""
+
+    asking: Asking | None = None
+    read_back: Write | None = None
+    offer: Offer | None = None
+    amending: bool = False
+    """The read-back was turned down, and the caller was asked what to change."""
+    anything_else: bool = False
+    done: bool = False
+    refused: bool = False
+    sentences: tuple[Sentence, ...] = ()
+    quoted: tuple[tuple[str, ...], tuple[str, ...]] | None = None
+    """The items and fields that it gave, so that saying it again reads them again."""
+    passage: str | None = None

@@ -1,0 +1,154 @@
+"""One turn of the dialogue: from a state, evidence and an action to the next step. Nothing here writes."""
+
+from dataclasses import replace
+
+from onrecord.actions import (
+    Action,
+    Alarm,
+    Answer,
+    Appoint,
+    Chat,
+    CheckBack,
+    Hours,
+    More,
+    Person,
+    Provide,
+    Quote,
+    Reflex,
+    Refuse,
+    Search,
+    Start,
+)  # fmt: skip
+from onrecord.dialogue import courtesies, drafts, facts, search
+from onrecord.dialogue.outcome import report
+from onrecord.dialogue.refusal import refuse
+from onrecord.dialogue.scene import Scene, Step
+from onrecord.dialogue.state import Prompt
+from onrecord.errors import SourceUnavailable, UnknownReference
+from onrecord.writes import Outcome, Write
+
+
+def step(scene: Scene, action: Action | Reflex) -> Step:
+    last, turn = scene.state.last, scene.evidence.turn
+    if action not in ("miss", "silence"):
+        scene = scene.having(misses=0, silences=0, name=scene.evidence.heard.name or scene.state.name)
+    if last.read_back and scene.evidence.reflex == "yes":
+        if turn.whole and turn.after_reply == scene.state.replies - 1:
+            return replace(scene.say("done"), write=last.read_back)
+        return _resumed(scene, scene.say("ask", "not_yet"))
+    done = _guarded(scene, action)
+    waits = isinstance(action, Chat) and action.action == "wait"
+    if waits:
+        return replace(done, prompt=replace(done.prompt, read_back=None))
+    return _resumed(scene, done)
+
+
+def settle(scene: Scene, action: Action | Reflex, write: Write, outcome: Outcome) -> Step:
+    """The reply once a write has been tried, with the answer to any question that came with the yes."""
+    done = report(scene, write, outcome)
+    if done.kind != "done":
+        return done
+    after = scene.following(done)
+    if scene.evidence.reflex == "yes" and scene.evidence.candidates:
+        informs = isinstance(action, Answer | Quote | Hours | CheckBack)
+        return done.then(_guarded(after, action) if informs else refuse(after, "not_on_record"))
+    return done.then(after.say("chat", "anything_else", anything_else=True, done=True))
+
+
+def _resumed(scene: Scene, done: Step) -> Step:
+    """After a side question, the transaction's own question is put again."""
+    if done.state.draft is None or done.prompt.asking or done.prompt.offer or done.prompt.amending or done.write:
+        return done
+    if done.kind == "search":
+        return replace(done, state=replace(done.state, draft=None))
+    return done.then(_guarded(scene.following(done).having(last=Prompt()), "resume"))
+
+
+def _guarded(scene: Scene, action: Action | Reflex | str) -> Step:
+    try:
+        return drafts.advance(scene) if action == "resume" else _act(scene, action)
+    except SourceUnavailable:
+        return refuse(scene.having(draft=None), "unavailable")
+    except UnknownReference:
+        return refuse(scene.having(draft=None, focus=None, shown=()), "unknown_item")
+
+
+def _act(scene: Scene, action: Action | Reflex | str) -> Step:
+    match action:
+        case Answer(passage=passage):
+            return facts.further(scene, facts.answer(scene, passage))
+        case CheckBack(passage):
+            return facts.check_back(scene, passage)
+        case Quote(items=items, fields=fields) if not items or scene.evidence.ambiguous:
+            return facts.ask_which(scene.having(fields=fields), items)
+        case Quote(items=items, fields=fields):
+            return facts.further(scene, facts.quote(scene, items, fields))
+        case Hours():
+            return facts.hours(scene)
+        case Search():
+            return search.search(scene)
+        case More():
+            return search.more(scene)
+        case Appoint(action=operation):
+            return drafts.begin(scene, operation)
+        case Start(transaction=name):
+            return drafts.begin(scene, "request", name)
+        case Provide():
+            return drafts.provide(scene)
+        case Person():
+            return courtesies.person(scene)
+        case Chat(action=kind):
+            return courtesies.courtesy(scene, kind)
+        case Refuse(reason=reason):
+            # After an unknown name, "it" no longer means the item discussed before.
+            return refuse(scene.having(focus=None) if reason == "unknown_item" else scene, reason)
+        case Alarm():
+            return courtesies.alarm(scene, action)
+        case "silence":
+            return courtesies.silence(scene)
+        case "yes" | "no" | "acknowledged":
+            return _plain_answer(scene, action)
+        case _:
+            return courtesies.miss(scene)
+
+
+def _plain_answer(scene: Scene, said: str) -> Step:
+    state, last = scene.state, scene.state.last
+    if said == "yes" and last.offer:
+        relaxing = isinstance(last.offer.action, Search)
+        return search.run(scene, last.offer.criteria) if relaxing else _act(scene, last.offer.action)
+    if said != "no":
+        if state.draft:
+            return scene.say("ask", "yes_or_no") if last.read_back else _only_slot(scene)
+        if state.hunt and state.hunt.narrowing:
+            return search.more(scene)
+        return scene.say(
+            "chat", "how_help" if last.anything_else else "anything_else", anything_else=not last.anything_else
+        )
+    if last.asking == "topic":
+        return refuse(scene, "not_on_record")
+    if last.read_back and state.draft and state.draft.operation != "cancel":
+        return scene.say("ask", "what_to_change", amending=True)
+    if state.draft and state.draft.offered and last.asking in ("date", "time"):
+        return drafts.advance(scene.having(draft=replace(state.draft, day=None, window=None, offered=())))
+    if (
+        last.done
+        and state.booking
+        and "thanks" not in scene.evidence.heard.cues
+        and scene.evidence.turn.after_reply is None
+    ):
+        return scene.say("ask", "offer_undo")
+    if last.offer and isinstance(last.offer.action, Search):
+        return scene.say("ask", "change_search")
+    if state.hunt and state.hunt.narrowing and not state.draft:
+        return search.more(scene)
+    return courtesies.courtesy(scene, "goodbye" if last.anything_else else "drop")
+
+
+def _only_slot(scene: Scene) -> Step:
+    """ "That's fine" takes a slot only if just one was offered."""
+    draft = scene.state.draft
+    assert draft
+    if len(draft.offered) == 1 and scene.state.last.asking in ("date", "time"):
+        draft = replace(draft, day=draft.offered[0].date(), at=draft.offered[0].time())
+    return drafts.advance(scene.having(draft=draft))

@@ -1,0 +1,27 @@
+"""The last check on a decision: answer, check back, or refuse."""
+
+from onrecord.actions import Action, Answer, CheckBack, Reflex, Refuse
+from onrecord.decision import Decision
+from onrecord.evidence import Evidence
+from onrecord.settings import FloorSettings
+
+MISHEARD = 0.55
+"""Below this confidence of the recogniser, a turn that fits nothing was more likely misheard than off topic."""
+
+
+def apply_floor(floor: FloorSettings, evidence: Evidence, decision: Decision) -> Action | Reflex:
+    action = decision.action
+    if not evidence.candidates and evidence.reflex:
+        return evidence.reflex
+    refusal = evidence.candidates[-1].action
+    if action is None:
+        return refusal
+    if isinstance(action, Answer):
+        probability = max((hit.probability for hit in evidence.hits if hit.passage == action.passage), default=-1.0)
+        if probability < floor.answer:
+            return CheckBack(action.passage) if probability >= floor.check_back else refusal
+    if isinstance(action, Refuse) and action.reason == "not_on_record" and evidence.reflex is None:
+        answers_nothing = evidence.state.draft and not evidence.heard.question
+        if answers_nothing or evidence.turn.confidence < MISHEARD:
+            return "miss"
+    return action

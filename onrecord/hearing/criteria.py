@@ -1,0 +1,248 @@
+"""Search criteria in a turn: "two bedrooms", "under 1,500 a month", "anywhere but the centre", "the cheapest"."""
+
+import math
+from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from onrecord.catalog.values import Amount, Criterion, Order
+from onrecord.hearing.lexicon import Lexicon, Mention
+from onrecord.hearing.utterance import Span, Utterance
+from onrecord.settings import NUMERIC
+
+REACH = 4
+"""How many tokens may stand between a field's name and the number that follows it."""
+
+
+@dataclass(frozen=True)
+class Wishes:
+    criteria: tuple[Criterion, ...] = ()
+    dropped: tuple[str, ...] = ()
+    """Columns that no longer matter."""
+    order: Order | None = None
+
+    def __bool__(self) -> bool:
+        return self != Wishes()
+
+
+def hear_wishes(
+    utterance: Utterance, mentions: list[Mention], lexicon: Lexicon, open_column: str | None, day: date | None
+) -> Wishes:
+    """`open_column` is what a bare number refers to: the field just asked about, or the one last given."""
+    return _Reader(utterance, mentions, lexicon, open_column).read(day)
+
+
+class _Reader:
+    def __init__(self, utterance: Utterance, mentions: list[Mention], lexicon: Lexicon, open_column: str | None):
+        self.utterance, self.mentions, self.lexicon, self.open_column = utterance, mentions, lexicon, open_column
+        self.rules, self.fields = utterance.tongue.data["criteria"], lexicon.fields
+        self.criteria: list[Criterion] = []
+        self.used: set[Mention] = set()
+
+    def read(self, day: date | None) -> Wishes:
+        for index, token in enumerate(self.utterance.tokens):
+            if token.number is not None and self.utterance.free([index]):
+                self._number(index)
+        dropped, order = list[str](), None
+        for mention in self.mentions:
+            sense = mention.sense("value") or mention.senses[0]
+            if mention in self.used or sense.role in ("noun", "unit"):
+                continue
+            field, span = self.fields[sense.column], mention.span
+            negated = self._around(span, "negated")
+            if self._around(span, "dropped"):
+                dropped += self.lexicon.prices if sense.column in self.lexicon.prices else [sense.column]
+            elif sense.role in ("less", "more"):
+                order = Order(
+                    sense.column,
+                    (sense.role == "more") != bool(self.utterance.before(span.start, self.rules["inverted"])),
+                )
+            elif sense.role == "value":
+                self._choice(sense.column, (sense.value,), negated, span)
+            elif field.type == "yes_no" and sense.role != "hint":
+                self._add(Criterion(sense.column, "=", negated == (sense.role == "opposite")))
+            elif field.type == "choice":
+                self._graded(sense.column, span)
+            elif field.type == "date" and day:
+                later = any(self.utterance.find(self.rules["later_than"]))
+                self._add(Criterion(sense.column, ">" if later else "<=", day))
+        return Wishes(tuple(self.criteria), tuple(dropped), order)
+
+    def _around(self, span: Span, rule: str) -> bool:
+        before = self.utterance.before(span.start, self.rules[f"{rule}_before"])
+        found = before or self.utterance.after(span[-1], self.rules[f"{rule}_after"])
+        if found:
+            self.utterance.claim(filter(lambda index: self.utterance.free([index]), found), "criterion")
+        return bool(found)
+
+    def _add(self, *criteria: Criterion) -> None:
+        """Callers correct themselves, so a later bound replaces an earlier one on the same side."""
+        self.criteria = list(merged(tuple(self.criteria), criteria))
+
+    def _choice(self, column: str, values: tuple[str, ...], negated: bool, span: Span) -> None:
+        earlier = next((c for c in self.criteria if c.column == column), None)
+        if (
+            earlier
+            and isinstance(earlier.value, tuple)
+            and self.utterance.before(span.start, self.rules["alternative"])
+        ):
+            self.criteria[self.criteria.index(earlier)] = replace(earlier, value=earlier.value + values)
+        elif not (negated and earlier and earlier.test == "in"):
+            self._add(Criterion(column, "not_in" if negated else "in", values))
+
+    def _graded(self, column: str, span: Span) -> None:
+        """A value such as "C" means something only beside its field's name."""
+        choices = {value.casefold(): value for value in self.lexicon.directory.choices.get(column, ())}
+        ranked = self.fields[column].ranked
+        choices |= {value.casefold(): value for value in ranked}
+        link = self.utterance.after(span[-1], self.rules["link"])
+        for index in (link.stop if link else span.stop, span.start - 1):
+            value = choices.get(self.utterance.word(index))
+            article = (
+                index < span.start
+                and self.utterance.tokens[index].raw in self.utterance.tongue.data["words"]["articles"]
+            )
+            if value is None or article or not self.utterance.free([index]):
+                continue
+            whole = range(min(index, span.start), max(index + 1, span.stop))
+            self.utterance.claim([index], "criterion")
+            at_least = self._around(whole, "or_better") or (
+                link and self.utterance.before(index, self.rules["or_better_before"])
+            )
+            values = ranked[: ranked.index(value) + 1] if at_least and value in ranked else (value,)
+            return self._choice(column, values, False, whole)
+
+    def _number(self, index: int) -> None:
+        utterance, rules = self.utterance, self.rules
+        low = high = utterance.tokens[index].number or Decimal(0)
+        span = range(index, index + 1)
+        following = utterance.word(index + 1)
+        if 10 <= low < 100 and len(following) == 2 and following.isdigit():
+            low = high = low * 100 + int(following)  # "twelve fifty"
+            span = range(index, index + 2)
+        elif joined := utterance.after(index, rules["range"]):
+            if following != rules["and"] or utterance.before(index, rules["between"]):
+                high, span = utterance.tokens[joined[-1]].number or low, range(index, joined.stop)
+                low *= 1000 if high >= 1000 > low and low * 1000 <= high else 1  # "two to three thousand"
+        test, lead = self._comparison(span.start, "before")
+        column, per, end = self._measured(span, low, bool(test))
+        if column is None:
+            return
+        test = test or self._comparison(span[-1], "after")[0] or self._comparison(end, "after")[0]
+        field = self.fields[column]
+        test = test or ("<=" if field.type == "money" else ">=" if field.type == "area" else "=")
+        utterance.claim((i for i in (*lead, *range(span.start, end + 1)) if utterance.free([i])), "criterion")
+        bounds = [(">=", min(low, high)), ("<=", max(low, high))] if high != low else [(test, low)]
+        sides: list[Any] = bounds
+        currency = self._currency(span) if field.type == "money" else None
+        for target in (column, *self._sharing(column, end)):
+            self._add(
+                *(Criterion(target, side, Amount(n, per=per or field.per, currency=currency)) for side, n in sides)
+            )
+
+    def _comparison(self, index: int, side: str) -> tuple[Any, Span]:
+        look = self.utterance.before if side == "before" else self.utterance.after
+        for test, pattern in self.rules[side]:
+            if span := look(index, pattern):
+                if side == "after":
+                    self.utterance.claim(filter(lambda i: self.utterance.free([i]), span), "criterion")
+                return test, span
+        return None, range(0)
+
+    def _currency(self, span: Span) -> str | None:
+        """A budget in another currency than the catalog's must not be compared with its prices as if it were."""
+        names = self.utterance.tongue.data["words"]["currencies"]
+        return next(filter(None, (names.get(self.utterance.word(i)) for i in (span.start - 1, span.stop))), None)
+
+    def _numeric(self, mention: Mention) -> str | None:
+        columns = (s.column for s in mention.senses if s.role in ("field", "hint", "less", "more"))
+        return next((column for column in columns if self.fields[column].type in NUMERIC), None)
+
+    def _measured(self, span: Span, value: Decimal, compared: bool) -> tuple[str | None, Any, int]:
+        """The column that a number measures, the period said with it, and its last token."""
+        utterance, rules = self.utterance, self.rules
+        gap = utterance.after(span[-1], rules["gap"])
+        following = next((m for m in self.mentions if m.span.start in (span.stop, gap.stop if gap else -1)), None)
+        if following and utterance.tokens[following.span.start].clause != utterance.tokens[span.start].clause:
+            following = None
+        leading = [
+            (mention, column)
+            for mention in reversed(self.mentions)
+            if 0 <= span.start - mention.span.stop <= REACH and mention not in self.used and (column := self._numeric(mention))
+            and utterance.tokens[mention.span.start].sentence == utterance.tokens[span.start].sentence
+        ]  # fmt: skip
+        period = utterance.after(span[-1], rules["period"])
+        money = period or any(utterance.among(index, "currencies") for index in (span.start - 1, span.stop))
+        if following and not money:
+            units = [sense.column for sense in following.senses if sense.role == "unit"]
+            named = self._numeric(following)
+            if units or (named and self.fields[named].type != "money"):
+                mention, column = next(((m, c) for m, c in leading if c in units), (following, named or units[0]))
+                if utterance.tokens[span.start].ordinal and self.fields[column].type == "area":
+                    return None, None, span[-1]
+                self.used |= {following, mention}
+                return column, None, following.span[-1]
+        per = utterance.tongue.data["words"]["periods"][utterance.word(period[-1])] if period else None
+        end = period[-1] if period else span[-1]
+        pronoun = utterance.tokens[span.start].ordinal or utterance.tokens[span.start].raw.lower() == rules["pronoun"]
+        if following and (named := self._numeric(following)) and not pronoun:
+            leading.insert(0, (following, named))
+        for mention, column in leading:
+            if pronoun or (money and self.fields[column].type != "money"):
+                continue
+            if column in self.lexicon.prices:
+                column = self._price(value, per) or column
+            if money or compared or self._plausible(column, value):
+                self.used |= set() if mention.sense("value") else {mention}
+                return column, per, end
+        alone = not utterance.leftover() and not utterance.before(span.start, rules["points"])
+        if self.open_column and alone and not money and self._plausible(self.open_column, value):
+            return self.open_column, None, end
+        if following is None and span.stop in utterance.leftover() and not money:
+            return None, None, end  # it counts something that the catalog does not know
+        price = self._price(value, per)
+        if price and not pronoun and (money or ((compared or len(span) > 1) and self._plausible(price, value))):
+            return price, per, end
+        return None, None, end
+
+    def _plausible(self, column: str, value: Decimal) -> bool:
+        low, high = self.lexicon.directory.spans.get(column, (value, value))
+        return low / 10 <= value <= max(high, Decimal(1)) * 10
+
+    def _price(self, value: Decimal, per: str | None) -> str | None:
+        """Of a rent and a sale price, a budget belongs to the one of its own order of magnitude."""
+
+        def distance(column: str) -> tuple[bool, float]:
+            low, high = self.lexicon.directory.spans.get(column, (Decimal(0), Decimal(0)))
+            nearest = min(max(value, low), high)
+            return bool(per) and not self.fields[column].per, abs(math.log1p(abs(nearest)) - math.log1p(value))
+
+        return min(self.lexicon.prices, key=distance, default=None)
+
+    def _sharing(self, column: str, end: int) -> list[str]:
+        """ "Three bedrooms and bathrooms"."""
+        mention = next((m for m in self.mentions if m.span.start == end + 2), None)
+        other = self._numeric(mention) if mention and self.utterance.word(end + 1) == self.rules["and"] else None
+        counts = other and {self.fields[column].type, self.fields[other].type} == {"count"}
+        numbered = mention and any(t.number is not None for t in self.utterance.tokens[mention.span.stop :][:2])
+        return [other] if other and counts and not numbered else []
+
+
+def merged(old: tuple[Criterion, ...], new: tuple[Criterion, ...]) -> tuple[Criterion, ...]:
+    """Criteria add up. A new one replaces those on its column, except a bound on the other side that it leaves room for."""
+
+    def stays(criterion: Criterion, newer: Criterion) -> bool:
+        if criterion.column != newer.column:
+            return True
+        if criterion.test == newer.test == "not_in":
+            return criterion.value != newer.value
+        lower, upper = sorted((criterion, newer), key=lambda bound: bound.test[0] == "<")
+        if (lower.test[0], upper.test[0]) != (">", "<"):
+            return False
+        return (
+            not (isinstance(lower.value, Amount) and isinstance(upper.value, Amount))
+            or lower.value.value <= upper.value.value
+        )
+
+    return tuple(criterion for criterion in old if all(stays(criterion, newer) for newer in new)) + new

@@ -1,0 +1,199 @@
+"""Runs the listeners over a turn, from the most certain to the least, and gathers what they heard."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import date
+from decimal import Decimal
+
+from onrecord.catalog.catalog import Catalog
+from onrecord.errors import SourceUnavailable
+from onrecord.hearing.contact import hear_bare_name, hear_digits, hear_introduction, region
+from onrecord.hearing.criteria import Wishes, hear_wishes
+from onrecord.hearing.lexicon import Lexicon, Mention
+from onrecord.hearing.names import Naming, names_a_stranger
+from onrecord.hearing.phrasebook import Phrasebook
+from onrecord.hearing.questions import Asked, asks, hear_questions, parts
+from onrecord.hearing.utterance import Span, Utterance, tongue
+from onrecord.hearing.when import When, hear_when
+from onrecord.settings import Settings
+
+ITEM = "X"
+
+
+@dataclass(frozen=True)
+class Expecting:
+    """What the conversation so far makes likely."""
+
+    asking: str | None = None
+    digits: bool = False
+    column: str | None = None
+    """What a bare number would measure."""
+
+
+@dataclass(frozen=True)
+class Heard:
+    text: str = ""
+    """The turn with each item's name replaced by one word, as the decision model reads it."""
+    cues: Mapping[str, bool] = field(default_factory=dict)
+    """The cues of `hearing.toml` that occur, and for each whether the turn holds nothing else."""
+    unknown: tuple[str, ...] = ()
+    question: bool = False
+    items: tuple[tuple[str, ...], ...] = ()
+    """For each item named, the references that go by that name."""
+    stranger: bool = False
+    place: int | None = None
+    """ "The second one" is 1, and "the last one" is -1."""
+    noun: bool = False
+    """It speaks of items in general."""
+    wishes: Wishes = field(default_factory=Wishes)
+    unmet_wish: bool = False
+    """It asks for something that no field can filter on."""
+    asked: Asked = field(default_factory=Asked)
+    when: When = field(default_factory=When)
+    appointment: str | None = None
+    name: str | None = None
+    digits: tuple[str, ...] = ()
+    runs: tuple[str, ...] = ()
+    """Any run of figures read as digits, though nobody asked for some."""
+    amounts: tuple[Decimal, ...] = ()
+    numbers: tuple[Decimal, ...] = ()
+
+
+class Ear:
+    def __init__(self, settings: Settings, catalog: Catalog | None) -> None:
+        self._settings, self._catalog = settings, catalog
+        self.tongue = tongue(settings.language)
+        self.country = region(settings.timezone, settings.currency)
+        data = self.tongue.data
+        self._idioms = Phrasebook(self.tongue, ((phrase, "idiom") for phrase in data["idioms"]))
+        cues = {**data["cues"], "person_only": [*data["cues"]["person_only"], *settings.person_only]}
+        self._cues = Phrasebook(self.tongue, ((phrase, cue) for cue, phrases in cues.items() for phrase in phrases))
+        kinds = ((phrase, kind) for kind, it in settings.appointments.items() for phrase in (kind, *it.synonyms))
+        self._appointments = Phrasebook(self.tongue, kinds)
+        self._business = Phrasebook(self.tongue, [(settings.name, "business")])
+        self._lexicon: Lexicon | None = None
+        self._building = threading.Lock()
+
+    def lexicon(self) -> Lexicon | None:
+        """While the catalog is unreadable the last one serves, so that a question about it gets the right refusal."""
+        if self._catalog and self._settings.catalog:
+            try:
+                directory = self._catalog.directory()
+            except SourceUnavailable:
+                return self._lexicon
+            with self._building:
+                if self._lexicon is None or self._lexicon.directory is not directory:
+                    fields, prices = self._catalog.fields, self._catalog.price_columns
+                    self._lexicon = Lexicon(self._settings.catalog, fields, prices, directory, self.tongue)
+        return self._lexicon
+
+    def utterance(self, text: str) -> Utterance:
+        return Utterance(self.tongue.tokens(text), self.tongue)
+
+    def hear(self, text: str, today: date, expecting: Expecting) -> Heard:
+        utterance, lexicon, rules = self.utterance(text), self.lexicon(), self.tongue.data
+        name = hear_introduction(utterance)
+        namings = self._whole_names(utterance, lexicon, expecting) if lexicon else []
+        self._idioms.claim(utterance, "idiom")
+        cues = self._cue_spans(utterance)
+        digits = hear_digits(utterance, expected=False)
+        place = self._place(utterance, expecting)
+        when = hear_when(utterance, today, expecting.asking, self.country not in rules["when"]["month_first"])
+        digits += hear_digits(utterance, expected=True) if expecting.digits else ()
+        runs = digits + hear_digits(utterance.copy(), expected=True)
+        amounts, numbers = self._figures(utterance)
+        kinds = self._appointments.claim(utterance, "appointment")
+        if expecting.asking == "name" and not name and not namings:
+            name = hear_bare_name(utterance)
+        mentions = self._mentions(utterance, lexicon, namings, cues) if lexicon else []
+        wishes = hear_wishes(utterance, mentions, lexicon, expecting.column, when.day) if lexicon else Wishes()
+        self._business.claim(utterance, "business")
+        unknown = utterance.leftover()
+        cued = {index for spans in cues.values() for span in spans for index in span}
+        bare = cued.issuperset(unknown) and not (namings or wishes)
+        return Heard(
+            text=self._anonymous(utterance),
+            cues=dict.fromkeys(cues, bare),
+            unknown=tuple(utterance.word(index) for index in unknown if index not in cued),
+            question=any(t.in_question for t in utterance.tokens) or any(asks(utterance, p) for p in parts(utterance)),
+            items=tuple(naming.references for naming in sorted(namings, key=lambda naming: naming.span.start)),
+            stranger=bool(lexicon) and not namings and names_a_stranger(utterance),
+            place=place,
+            noun=any(mention.sense("noun") for mention in mentions),
+            wishes=wishes,
+            unmet_wish=any(utterance.before(index, rules["criteria"]["wish"]) for index in unknown),
+            asked=hear_questions(utterance, mentions, lexicon),
+            when=when,
+            appointment=kinds[0][1][0] if kinds else None,
+            name=name,
+            digits=digits,
+            runs=runs,
+            amounts=amounts,
+            numbers=numbers,
+        )
+
+    def _whole_names(self, utterance: Utterance, lexicon: Lexicon, expecting: Expecting) -> list[Naming]:
+        places = {span for span, senses in lexicon.phrases.everywhere(utterance) if any(s.value for s in senses)}
+        return lexicon.names.whole(utterance, places, expecting.asking == "item")
+
+    def _mentions(
+        self, utterance: Utterance, lexicon: Lexicon, namings: list[Naming], cues: dict[str, list[Span]]
+    ) -> list[Mention]:
+        """Claims the catalog's words, and adds the names that are only recognisable once those are known."""
+        taken = {span for span, _ in lexicon.phrases.everywhere(utterance)}
+        namings += lexicon.names.shortened(utterance, taken.union(*cues.values()))
+        found = [Mention(span, tuple(senses)) for span, senses in lexicon.phrases.claim(utterance, "field")]
+        if guess := lexicon.values.best(utterance, set(utterance.leftover())):
+            if utterance.before(guess[0].start, self.tongue.data["items"]["place"]) or len(guess[0]) == len(utterance):
+                utterance.claim(guess[0], "field")
+                found.append(Mention(guess[0], (guess[1],)))
+        # A mangled name may contain a field's word, as "Brier Wood Garden" does.
+        for naming in lexicon.names.mangled(utterance.copy(without="field"), set(utterance.leftover())):
+            utterance.claim(naming.span, "item")
+            namings.append(naming)
+            found = [mention for mention in found if not set(mention.span) & set(naming.span)]
+        return sorted(found, key=lambda mention: mention.span.start)
+
+    def _cue_spans(self, utterance: Utterance) -> dict[str, list[Span]]:
+        spans = defaultdict(list)
+        for span, cues in self._cues.everywhere(utterance):
+            for cue in cues:
+                spans[cue].append(span)
+        return spans
+
+    def _place(self, utterance: Utterance, expecting: Expecting) -> int | None:
+        rules = self.tongue.data["items"]
+        patterns = [rules["position"]] if expecting.asking == "date" else [rules["position"], rules["bare_position"]]
+        for match, span in (hit for pattern in patterns for hit in utterance.find(pattern)):
+            utterance.claim(span, "position")
+            return int(self.tongue.data["words"]["positions"][match["place"]])
+        return None
+
+    def _figures(self, utterance: Utterance) -> tuple[tuple[Decimal, ...], tuple[Decimal, ...]]:
+        """The unclaimed numbers: those said as money, and the others."""
+        amounts, numbers = list[Decimal](), list[Decimal]()
+        for index, token in enumerate(utterance.tokens):
+            if token.number is None or token.ordinal or not utterance.free([index]):
+                continue
+            if (
+                amounts
+                and utterance.among(index - 1, "currencies")
+                and utterance.tokens[index - 2].number == amounts[-1]
+            ):
+                amounts[-1] += token.number / 100  # "forty dollars and fifty"
+            elif utterance.among(index - 1, "currencies") or utterance.among(index + 1, "currencies"):
+                amounts.append(token.number)
+            else:
+                numbers.append(token.number)
+        return tuple(amounts), tuple(numbers)
+
+    def _anonymous(self, utterance: Utterance) -> str:
+        tokens = []
+        for index, token in enumerate(utterance.tokens):
+            if utterance.claims.get(index) != "item":
+                tokens.append(replace(token, raw=token.raw.lower()))
+            elif utterance.claims.get(index - 1) != "item":
+                tokens.append(replace(token, raw=ITEM))
+        return Utterance(tokens, self.tongue).text(range(len(tokens)))

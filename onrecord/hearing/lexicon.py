@@ -1,0 +1,91 @@
+"""The words that one catalog gives a meaning to: its fields, their values and its items."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from onrecord.catalog.values import Directory
+from onrecord.concepts import Concept, concept, subject
+from onrecord.hearing.names import Names, Sounds
+from onrecord.hearing.phrasebook import Phrasebook
+from onrecord.hearing.utterance import Span, Tongue
+from onrecord.language import pack
+from onrecord.settings import CatalogSettings, Field
+
+Role = Literal["field", "hint", "opposite", "value", "less", "more", "unit", "noun"]
+
+
+@dataclass(frozen=True)
+class Sense:
+    """What a phrase can mean. A hint ("how much") stands for its field only if nothing else is being asked about."""
+
+    role: Role
+    column: str = ""
+    value: str = ""
+
+
+@dataclass(frozen=True)
+class Mention:
+    span: Span
+    senses: tuple[Sense, ...]
+
+    def sense(self, *roles: Role) -> Sense | None:
+        return next((sense for sense in self.senses if sense.role in roles), None)
+
+
+class Lexicon:
+    def __init__(
+        self,
+        settings: CatalogSettings,
+        fields: Mapping[str, Field],
+        prices: tuple[str, ...],
+        directory: Directory,
+        tongue: Tongue,
+    ) -> None:
+        self.fields, self.prices, self.directory = fields, prices, directory
+        general = pack(tongue.language, "concepts")
+        self.phrases: Phrasebook[Sense] = Phrasebook(tongue)
+        concepts = {column: concept(field, tongue.language) for column, field in fields.items()}
+        # A phrase's first sense wins, so the owner's own words go in before the language's.
+        for column, field in fields.items():
+            for phrase in (field.label, *field.synonyms):
+                self.phrases.add(phrase, Sense("field", column))
+        places = {}
+        for column, values in directory.choices.items():
+            for value in values:
+                sense, field = Sense("value", column, value), fields[column]
+                own = next((words for key, words in field.values.items() if key.casefold() == value.casefold()), ())
+                alike = next((group for group in general["same_values"] if value.lower() in group), ())
+                unclear = all(len(t.word) == 1 or t.number is not None for t in tongue.tokens(value))
+                if not unclear and value.lower() not in general["unclear_values"]:
+                    places[value] = sense
+                    self.phrases.add(value, sense)
+                for phrase in (
+                    *own,
+                    *(word for word in alike if word not in map(str.lower, values) and len(alike) > 1),
+                ):
+                    self.phrases.add(phrase, sense)
+        self.values = Sounds(places)
+        for column, field in fields.items():
+            self.phrases.add(subject(field, tongue.language), Sense("field", column))
+            self._learn(column, concepts[column])
+            for unit in next((group for group in general["same_units"] if field.unit.lower() in group), [field.unit]):
+                self.phrases.add(unit, Sense("unit", column))
+        if prices:
+            self._learn(prices[0], Concept(**general["price"]))
+        nouns = [*(settings.noun or ()), *settings.synonyms, *(n for c in concepts.values() for n in c.nouns)]
+        self.names = Names(directory, tongue, tongue.stems([*(settings.noun or ()), *settings.synonyms]))
+        for noun in (*nouns, *general["nouns"], *self.names.common):
+            self.phrases.add(noun, Sense("noun"))
+
+    def _learn(self, column: str, known: Concept) -> None:
+        roles: dict[Role, tuple[str, ...]] = {
+            "field": known.words,
+            "hint": known.hints,
+            "opposite": known.opposites,
+            "less": known.less,
+            "more": known.more,
+        }
+        for role, phrases in roles.items():
+            for phrase in phrases:
+                self.phrases.add(phrase, Sense(role, column))

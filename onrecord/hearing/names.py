@@ -1,0 +1,178 @@
+"""Matching a caller's words to the catalog's names, references and addresses, by spelling and by sound."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from jellyfish import metaphone
+from rapidfuzz import fuzz, process
+
+from onrecord.catalog.values import Directory
+from onrecord.hearing.utterance import ORDINAL, Span, Tongue, Utterance, fold
+
+LONGEST_NAME = 9
+SHORTEST_GUESS = 6
+"""Letters. Shorter names resemble too many ordinary words."""
+ALIKE_IN_SPELLING = 86
+ALIKE_GIVEN_SOUND = 68
+GUESSES = 40
+"""Runs of words tried by sound in one turn, which bounds the cost of a monologue."""
+
+Meaning = TypeVar("Meaning")
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", fold(name).replace("'", "").replace("’", ""))
+
+
+def _spans(utterance: Utterance) -> Iterator[Span]:
+    """Every unclaimed run of tokens that could be a name, the longest first."""
+    for length in range(min(LONGEST_NAME, len(utterance)), 0, -1):
+        for first in range(len(utterance) - length + 1):
+            if utterance.free(span := range(first, first + length)):
+                yield span
+
+
+def _keys(utterance: Utterance, span: Span) -> list[str]:
+    """The run without its spaces: as it was written, and with its numbers in digits."""
+    tokens, rules = utterance.tokens[span.start : span.stop], utterance.tongue.data
+    digits = "".join(rules["digits"]["signs"].get(token.word, token.word) for token in tokens)
+    return ["".join(_words("".join(token.raw for token in tokens))), digits]
+
+
+class Sounds(Generic[Meaning]):
+    """Finds a name that the recogniser mangled."""
+
+    def __init__(self, meanings: Mapping[str, Meaning]) -> None:
+        self._meanings = {"".join(_words(name)): meaning for name, meaning in meanings.items()}
+        self._by_sound, self._by_shape = defaultdict(list), defaultdict(list)
+        for key in self._meanings:
+            if len(key) >= SHORTEST_GUESS:
+                sound = metaphone(key)
+                self._by_sound[sound].append(key)
+                self._by_shape[sound[:1], len(key)].append(key)
+
+    def best(self, utterance: Utterance, unknown: set[int]) -> tuple[Span, Meaning] | None:
+        found = []
+        spans = [span for span in _spans(utterance) if len(span) <= 4 and unknown.intersection(span)]
+        for span in sorted(spans, key=lambda span: len(span) - len(unknown.intersection(span)))[:GUESSES]:
+            key = _keys(utterance, span)[0]
+            if len(key) < SHORTEST_GUESS - 1 or _amid(utterance, span, unknown):
+                continue
+            sound = metaphone(key)
+            near = [
+                name for size in range(len(key) - 3, len(key) + 4) for name in self._by_shape.get((sound[:1], size), ())
+            ]
+            for names, cutoff in ((self._by_sound.get(sound, []), ALIKE_GIVEN_SOUND), (near, ALIKE_IN_SPELLING)):
+                match = process.extractOne(key, names, scorer=fuzz.ratio, score_cutoff=cutoff)
+                # A figure is either right or names something else.
+                if match and re.sub(r"\D", "", match[0]) == re.sub(r"\D", "", key):
+                    found.append((match[1], len(span), span, match[0]))
+        if not found:
+            return None
+        _, _, span, key = max(found, key=lambda guess: guess[:2])
+        return span, self._meanings[key]
+
+
+def _amid(utterance: Utterance, span: Span, unknown: set[int]) -> bool:
+    """Whether the run is only a part of some longer, unknown name."""
+    edges = ((span.start - 1, span.start), (span.stop, span[-1]))
+    return any(
+        outer in unknown
+        and utterance.tokens[outer].clause == utterance.tokens[inner].clause
+        and utterance.tokens[outer].raw.istitle() == utterance.tokens[inner].raw.istitle()
+        for outer, inner in edges
+    )
+
+
+@dataclass(frozen=True)
+class Naming:
+    span: Span
+    references: tuple[str, ...]
+    """More than one when items share the name."""
+
+
+class Names:
+    def __init__(self, directory: Directory, tongue: Tongue, nouns: frozenset[str]) -> None:
+        self._whole: dict[str, list[str]] = defaultdict(list)
+        self._parts: dict[str, list[str]] = defaultdict(list)
+        self._numbers: dict[str, list[str]] = defaultdict(list)
+        worded = {reference: _words(name) for reference, name in directory.names.items()}
+        endings = Counter(words[-1] for words in worded.values() if len(words) > 1)
+        self.common = frozenset(word for word, count in endings.items() if count >= max(3, len(worded) / 5))
+        """Words that end many names, as "Apartments" does, and so tell none apart."""
+        articles, spoken = tongue.data["words"]["articles"], defaultdict(list)
+        for reference, words in worded.items():
+            core = [w for w in words if w not in articles and w not in self.common and tongue.stem(w) not in nouns]
+            code = "".join(_words(reference))
+            for key in {"".join(words), "" if code.isdigit() else code}:
+                self._whole[key].append(reference)
+            self._numbers[re.sub(r"\D", "", code)].append(reference)
+            parts = {"".join(core[:end]) for end in range(1, len(core) + 1)} | {"".join(core[1:])}
+            heard_as = {"".join(words), "".join(core)}
+            for alias in directory.aliases.get(reference, ()):
+                for written in (_words(alias), _words(alias.partition(",")[0])):
+                    self._add_whole("".join(written), reference)
+                    street = "".join(word for word in written if not word.isdigit())
+                    parts.add(street)
+                    heard_as.add(street)
+            for key in parts:
+                self._parts[key].append(reference)
+            for key in heard_as:
+                spoken[key].append(reference)
+        self._cores = dict(spoken)
+        self._sounds = Sounds(self._cores)
+        self._ordinal = re.compile(rf"(?<=\d)(?:{tongue.data['numbers']['ordinal']})")
+        self._whole |= {self._ordinal.sub(ORDINAL, key): found for key, found in self._whole.items()}
+
+    def _add_whole(self, key: str, reference: str) -> None:
+        if self._whole[key][-1:] != [reference]:
+            self._whole[key].append(reference)
+
+    def whole(self, utterance: Utterance, places: set[Span], asked: bool) -> list[Naming]:
+        """Full names, addresses and references. `places` are runs that also name a choice, such as a town."""
+        found, rules = [], utterance.tongue.data["items"]
+        for span in _spans(utterance):
+            references = next(filter(None, (self._whole.get(key) for key in _keys(utterance, span) if key)), None)
+            if references is None and (digits := _keys(utterance, span)[1]).isdigit():
+                if utterance.before(span.start, rules["reference"]) or (asked and len(digits) > 1):
+                    references = self._numbers.get(digits)
+            inside = any(set(span) < set(place) for place in places)
+            if references and not inside and not (span in places and utterance.before(span.start, rules["place"])):
+                utterance.claim(span, "item")
+                found.append(Naming(span, tuple(references)))
+        return found
+
+    def shortened(self, utterance: Utterance, taken: set[Span]) -> list[Naming]:
+        """Names without their common words, their first words alone, and streets. `taken` runs mean something else."""
+        found, known = [], {index for span in taken for index in span}
+        unknown = set(utterance.leftover()) - known
+        for span in _spans(utterance):
+            key = _keys(utterance, span)[0]
+            references = self._cores.get(key) or self._parts.get(key)
+            numbered = (
+                span.start > 0 and utterance.word(span.start - 1).isdigit() and len(utterance.word(span.start - 1)) > 1
+            )
+            if references and unknown.intersection(span) and not numbered and not _amid(utterance, span, unknown):
+                utterance.claim(span, "item")
+                found.append(Naming(span, tuple(references)))
+        return found
+
+    def mangled(self, utterance: Utterance, unknown: set[int]) -> list[Naming]:
+        guess = self._sounds.best(utterance, unknown)
+        if guess is None:
+            return []
+        return [Naming(guess[0], tuple(guess[1]))]
+
+
+def names_a_stranger(utterance: Utterance) -> bool:
+    """Whether the turn seems to name an item that the catalog does not have."""
+    rules = utterance.tongue.data["items"]
+    for index in utterance.leftover():
+        token = utterance.tokens[index]
+        opens = index == 0 or utterance.tokens[index - 1].sentence != token.sentence
+        if (token.raw.istitle() and not opens) or utterance.before(index, rules["names_follow"]):
+            return True
+    return any(utterance.find(rules["unknown_reference"]))

@@ -1,0 +1,93 @@
+"""Turns phrases, templates and values into sentences."""
+
+import difflib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from string import Formatter
+from typing import Any
+
+from onrecord.errors import OnRecordError
+from onrecord.figures import has_figure
+from onrecord.language import pack
+from onrecord.sentence import Sentence, Source
+from onrecord.settings import Settings
+from onrecord.speech import Speller
+
+
+@dataclass(frozen=True)
+class Said:
+    """A piece of a sentence, as written and as spoken."""
+
+    text: str
+    speech: str
+
+    @classmethod
+    def of(cls, piece: "Said | str") -> "Said":
+        return piece if isinstance(piece, Said) else cls(piece, piece)
+
+
+def placeholders(template: str) -> set[str]:
+    return {name for _, name, _, _ in Formatter().parse(template) if name is not None}
+
+
+def fill(template: str, /, **pieces: Said | str) -> Said:
+    said = {name: Said.of(piece) for name, piece in pieces.items()}
+    return Said(
+        template.format_map({name: piece.text for name, piece in said.items()}),
+        template.format_map({name: piece.speech for name, piece in said.items()}),
+    )
+
+
+class Wording:
+    def __init__(self, settings: Settings) -> None:
+        language = pack(settings.language, "phrases")
+        for key, text in settings.phrases.items():
+            _check_override(key, text, language["phrases"], settings.language)
+        self.phrases: Mapping[str, str] = language["phrases"] | settings.phrases
+        self.parts: Mapping[str, Any] = language["parts"]
+        self.speller = Speller(settings)
+
+    def sentence(self, said: Said | str, source: Source, values: Mapping[str, Any] | None = None) -> Sentence:
+        said = Said.of(said)
+        return Sentence(said.text[:1].upper() + said.text[1:], source, self.speller.words(said.speech), values or {})
+
+    def phrase(self, key: str) -> Sentence:
+        """A fixed phrase, which states no fact."""
+        return self.sentence(self.phrases[key], Source("phrase", key))
+
+    def tool(self, tool: str, key: str, values: Mapping[str, Any], /, **pieces: Said | str) -> Sentence:
+        """A template filled from what a tool returned. `values` is that result, for the ledger."""
+        return self.sentence(fill(self.phrases[key], **pieces), Source("tool", tool), values)
+
+    def part(self, key: str, /, **pieces: Said | str) -> Said:
+        return fill(self.parts[key], **pieces)
+
+    def series(self, pieces: Sequence[Said | str], conjunction: str | None = None) -> Said:
+        said = [Said.of(piece) for piece in pieces]
+        if conjunction and len(said) > 1:
+            return self.part(conjunction, first=self.series(said[:-1]), last=said[-1])
+        return Said(", ".join(piece.text for piece in said), ", ".join(piece.speech for piece in said))
+
+    def inflect(self, rule: str, words: str) -> str:
+        """Applies one of the language's rules, such as `singular` or `indefinite`."""
+        return next((re.sub(old, new, words, count=1) for old, new in self.parts[rule] if re.search(old, words)), words)
+
+
+def _check_override(key: str, text: str, defaults: Mapping[str, str], language: str) -> None:
+    where = f"agent.toml: phrases.{key}"
+    if key not in defaults:
+        nearest = difflib.get_close_matches(key, list(defaults), 1, 0)[0]
+        raise OnRecordError(f"{where} is not a phrase. Did you mean {nearest}?")
+    wanted = placeholders(defaults[key])
+    try:
+        fits = placeholders(text) == wanted and bool(fill(text, **dict.fromkeys(wanted, "x")).text.strip())
+    except ValueError:
+        fits = False
+    if not fits:
+        needs = ", ".join(f"{{{name}}}" for name in sorted(wanted)) or "none"
+        raise OnRecordError(f"{where} must have words, and the same placeholders as the phrase it replaces: {needs}.")
+    if re.search(r"\d", text) or (has_figure(text, language) and not has_figure(defaults[key], language)):
+        raise OnRecordError(
+            f"{where} holds a figure. Put figures in a document or the catalog, where they are on record."
+        )
