@@ -30,6 +30,7 @@ class Unknown(ArithmeticError):
 class Formula:
     def __init__(self, column: str, fields: Mapping[str, Field], currency: str) -> None:
         self._field, self._fields = fields[column], fields
+        self._declared: list[Period | None] = []
         self._setting = f"catalog.fields.{column}.formula"
         self._currency = (self._field.currency or currency) if self._field.type == "money" else None
         self.operands: list[str] = []
@@ -62,6 +63,11 @@ class Formula:
             self.operands.append(column)
         return f"_{self.operands.index(column)}"
 
+    def declare(self, periods: Mapping[str, Period | None]) -> Period | None:
+        """Takes each field's period and gives this one's: its own, else that of the recurring amounts that it adds."""
+        self._declared = [periods[column] for column in self.operands]
+        return self._field.per or (self._declared[0] if self._is_sum and all(self._declared) else None)
+
     def __call__(self, amounts: Sequence[Any]) -> Amount | None:
         """Takes the operands' values in order. Empty if any of them is, or if their qualifiers do not add up."""
         if any(amount is None for amount in amounts):
@@ -79,8 +85,7 @@ class Formula:
         return Amount(low, result.bound, None if high == low else high, per, currency)
 
     def _in_one_period(self, amounts: Sequence[Amount]) -> tuple[Period | None, list[Amount]]:
-        declared = [self._fields[column].per for column in self.operands]
-        periods = [amount.per for amount in amounts]
+        declared, periods = self._declared, [amount.per for amount in amounts]
         if self._is_sum and all(periods):
             per = next(filter(None, [self._field.per, *declared, *periods]))
             return per, [_converted(amount, per) for amount in amounts]
@@ -109,7 +114,11 @@ def computing_order(fields: Mapping[str, Field], currency: str) -> dict[str, For
         raise OnRecordError(
             f"catalog.fields.{circle[0]}.formula goes round in a circle ({' -> '.join(circle)}). Remove a step."
         ) from None
-    return {column: formulas[column] for column in order if column in formulas}
+    ordered = {column: formulas[column] for column in order if column in formulas}
+    periods = {column: field.per for column, field in fields.items()}
+    for column, formula in ordered.items():
+        periods[column] = formula.declare(periods)
+    return ordered
 
 
 def _is_arithmetic(node: ast.AST) -> bool:

@@ -62,6 +62,7 @@ class SnapshotBuilder:
             self.wanted.setdefault(column, f"catalog.{setting}")
 
     def build(self, table: Table) -> Snapshot:
+        whole = table.columns
         visible = visible_rows(table.columns, self._catalog.only, self._catalog.hide, self._settings.language)
         hidden = tuple(filter(None, map(text, compress(table.columns[self._catalog.name_column], (~visible).tolist()))))
         if not visible.all():
@@ -77,7 +78,7 @@ class SnapshotBuilder:
         columns: dict[str, Column] = {}
         problems: list[str] = []
         for name in self._stored:
-            parsed = self._parsed[name] = self._parse(name, table.columns[name])
+            parsed = self._parsed[name] = self._parse(name, table.columns[name], whole[name])
             columns[name] = parsed.column
             problems += self._problems(name, parsed, table.rows, references)
         for name, formula in self._formulas.items():
@@ -107,12 +108,13 @@ class SnapshotBuilder:
             f"Give each row its own {self._catalog.id_column!r}, or remove the row."
         )
 
-    def _parse(self, name: str, cells: tuple[Cell, ...]) -> _Parsed:
+    def _parse(self, name: str, cells: tuple[Cell, ...], whole: tuple[Cell, ...]) -> _Parsed:
+        """Hidden rows still show how the `whole` column is written, so that a sale unsettles no other row."""
         earlier = self._parsed.get(name)
         if earlier and earlier.cells == cells:
             return earlier
         field, (distinct, codes) = self._fields[name], encode(cells)
-        read = CellReader(field, distinct, self._catalog, self._settings.language, self._settings.currency)
+        read = CellReader(field, dict.fromkeys(whole), self._catalog, self._settings.language, self._settings.currency)
         known = earlier.values if earlier and earlier.convention == read.convention else {}
         values: dict[Cell, Value] = {}
         faults: dict[Cell, str] = {}

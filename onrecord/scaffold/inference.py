@@ -64,7 +64,8 @@ def _fixed_form(header: Header, sample: Sample) -> Draft | None:
     answers = [words for words in sample.texts if words not in vocabulary(language, "no_figure")]
     if answers and all(truth(words, language) is not None for words in answers):
         letters = all(len(words) == 1 and words.isalpha() for words in answers) and header.hints("choice")
-        if not (numeric and len(figures) == len(answers) and not header.hints("flag")) and not letters:
+        flag = header.hints("flag") or (header.hints("money") and set(answers) == {"0", "1"})
+        if (flag or not numeric or len(figures) < len(answers)) and not letters:
             return {"type": "yes_no"}
     dates = sum(
         isinstance(c, date) or looks_like_date(c, language, header.hints("date") and not numeric) for c in sample.cells
@@ -88,7 +89,8 @@ def _money(header: Header, sample: Sample, currency: str | None) -> Draft | None
     periods = {notation.per for notation in found}
     named = header.currencies or (header.hints("money") and not header.unit and not header.hints("not_money"))
     # A price column stays one however odd its cells are, so that each odd cell is reported instead of spoken.
-    priced = named and (not sample.texts or (sample.figures and len(found) >= 0.3 * len(sample.figures)))
+    unpriced = set(sample.texts) <= vocabulary(sample.language, "no_figure") | vocabulary(sample.language, "free")
+    priced = named and (unpriced or (sample.figures and len(found) >= 0.3 * len(sample.figures)))
     if not priced and not (sample.mostly(len(found)) and (signs or header.per or periods - {None})):
         return None
     if not named and not signs and header.label() != header.words:

@@ -56,7 +56,6 @@ def money(value, bound="exactly", high=None, per=None, currency="USD"):
         ("350 a week", money("350", per="week")),
         ("£350pw", money("350", per="week", currency="GBP")),
         ("$1,750/mo.", money("1750", per="month")),
-        ("500/m", money("500", per="month")),
     ],
 )
 def test_a_price_as_people_write_it(cell, expected):
@@ -71,7 +70,19 @@ def test_no_price_is_not_zero(cell):
 @pytest.mark.parametrize(
     "cell",
     [
-        *("17O5", "1,2,3", "12,34.5", "120-80", "80 or 120", "1200 + bills", "80 per person", "50p", "10%", "-5"),
+        *(
+            "17O5",
+            "1,2,3",
+            "12,34.5",
+            "120-80",
+            "80 or 120",
+            "1200 + bills",
+            "80 per person",
+            "50p",
+            "12/m",
+            "10%",
+            "-5",
+        ),
         *("two hundred", "80\n120", "49<sup>99</sup>", "<s>900</s> 850", "1750¹", "$80-€120", "1½", "9" * 40),
         date(2030, 3, 4),
     ],

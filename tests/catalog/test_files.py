@@ -1,5 +1,6 @@
 import io
 import threading
+import zipfile
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
@@ -169,6 +170,13 @@ def test_a_stale_or_expired_file_is_refused(open_catalog, save, tmp_path):
 def test_too_many_rows_are_refused(open_catalog):
     with pytest.raises(OnRecordError, match="250,000 rows"):
         open_catalog("ref,name,rent\n" + "a,b,1\n" * (table.MAX_ROWS + 1))
+
+
+def test_a_workbook_past_the_limit_is_refused_before_it_is_parsed(open_catalog):
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", "<row><c><v>1</v></c></row>" * (table.MAX_ROWS + 100))
+    with pytest.raises(OnRecordError, match="250,000 rows"):
+        open_catalog(saved.getvalue(), source="items.xlsx")
 
 
 def test_a_workbook_means_what_its_formats_show(open_catalog):

@@ -140,6 +140,12 @@ def test_the_row_rule_is_live_and_may_hide_everything(homes, save, tmp_path):
     assert found(homes, ("rent", "<", amount(1)), ("city", "in", ("York",)), order=Order("rent")) == ""
 
 
+def test_a_hidden_row_still_settles_its_column(open_catalog):
+    content = "ref,name,free,sold\nA,A,03/04/2030,n\nB,B,25/12/2030,y\n"
+    catalog = open_catalog(content, 'free.type = "date"', 'hide.sold = ["yes"]')
+    assert catalog.details("A").values["free"] == date(2030, 4, 3)
+
+
 TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq, "!=": operator.ne}
 PRICES = st.decimals(0, 3, places=1)
 
