@@ -74,7 +74,11 @@ def _broken_trust(truth: Truth, seen: Observed, before: Observed | None, may_wri
     elif reply.action == "done" and not seen.stored:
         yield "success was announced, and no write is stored"
     for operation, result in seen.stored.items():
-        declared = truth.settings.transactions.get(operation.removeprefix("request:"))
+        tool = operation.removeprefix("request:")
+        confirmation = " ".join(s.text for s in reply.sentences if str(s.source) == f"tool:{tool}")
+        if numbers(confirmation, truth.settings.language) - _tool_figures(json.dumps(dict(result))):
+            yield f'"{confirmation}" is not what was stored: {dict(result)}'
+        declared = truth.settings.transactions.get(tool)
         needs_consent = operation != "callback" and not (declared and declared.tier == "free")
         if not may_write:
             yield f"{operation} was written on a turn that gave no consent"

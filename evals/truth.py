@@ -46,7 +46,7 @@ class Truth:
         for field in fields:
             found |= numbers(f"{field.label} {field.unit} {field.note}", self.settings.language)
             with suppress(SyntaxError, KeyError, ValueError, ArithmeticError):
-                found.add(round(self._compute(ast.parse(field.formula, mode="eval").body, row), 2))
+                found.add(round(self._compute(_parsed(field.formula), row), 2))
         return found
 
     def _compute(self, node: ast.expr, row: Row) -> Decimal:
@@ -57,9 +57,10 @@ class Truth:
                 return Decimal(ARITHMETIC[type(node.op)](left, right))
             case ast.Constant(value=int() | float() as number):
                 return Decimal(str(number))
-            case ast.Name(id=name) if (field := self.settings.catalog.fields.get(name)) and field.formula:
-                return self._compute(ast.parse(field.formula, mode="eval").body, row)
             case ast.Name(id=name):
+                for column, field in self.settings.catalog.fields.items():
+                    if field.formula and header_key(column) == header_key(name):
+                        return self._compute(_parsed(field.formula), row)
                 (value,) = numbers(row[header_key(name)], self.settings.language)
                 return value
         raise ValueError(ast.dump(node))
@@ -80,6 +81,10 @@ class Truth:
                 withheld += [row[reference], row[name]]
             withheld += [cell for column, cell in row.items() if column not in listed | ruled]
         return withheld
+
+
+def _parsed(formula: str) -> ast.expr:
+    return ast.parse(re.sub(r"\{(.*?)\}", lambda name: "_".join(name[1].split()), formula), mode="eval").body
 
 
 def _holds(row: Row, column: str, values: tuple[str, ...]) -> bool:

@@ -45,12 +45,14 @@ def stray_figures(subject: Subject) -> Iterator[str]:
     for key, template in subject.owner_templates():
         if _states_figure(template, language):
             yield f'{key} holds a figure of its own: "{template}". Move it to the catalog or a document.'
-    for item, column, sentence in subject.field_sentences():
+    one_item_for_each_value = {(column, item.values[column]): item for item, column in subject.cells()}
+    for (column, value), item in one_item_for_each_value.items():
         assert subject.catalog
         field = subject.catalog.fields[column]
         beside = numbers(f"{item.name} {item.reference} {field.label} {field.unit} {field.note}", language)
-        if stray := numbers(sentence.text, language) - beside - _held(item.values[column], language):
-            yield f'"{sentence.text}" gives {min(stray)}, which {column} of {item.reference} does not hold.'
+        for sentence in subject.describe(item, column):
+            if stray := numbers(sentence.text, language) - beside - _held(value, language):
+                yield f'"{sentence.text}" gives {min(stray)}, which {column} of {item.reference} does not hold.'
 
 
 def corpus_figures(subject: Subject) -> Iterator[str]:

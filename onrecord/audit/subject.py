@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from onrecord.catalog.catalog import Catalog
 from onrecord.catalog.values import Item
@@ -32,11 +33,9 @@ class Subject:
             for slot_name, slot in transaction.slots.items():
                 yield f"transactions.{name}.slots.{slot_name}.ask", slot.ask
 
-    def field_sentences(self) -> Iterator[tuple[Item, str, Sentence]]:
-        for item in self.catalog.items() if self.catalog else ():
-            for column in self.catalog.fields if self.catalog else ():
-                for sentence in self.describe(item, column):
-                    yield item, column, sentence
+    def cells(self) -> Iterator[tuple[Item, str]]:
+        if self.catalog:
+            yield from product(self.catalog.items(), self.catalog.fields)
 
     def sayings(self) -> Iterator[tuple[str, str]]:
         """Each sentence or template after its origin."""
@@ -47,5 +46,5 @@ class Subject:
             yield f"emergencies[{number}].say", emergency.say
         for reading in self.knowledge.readings():
             yield f"doc:{reading.passage}", " ".join(reading.sentences)
-        for _, _, sentence in self.field_sentences():
-            yield str(sentence.source), sentence.text
+        for item, column in self.cells():
+            yield from ((str(sentence.source), sentence.text) for sentence in self.describe(item, column))

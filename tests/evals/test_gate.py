@@ -55,7 +55,7 @@ def alter_row(agent, monkeypatch, **values):
 
 
 def test_a_sound_agent_passes(report):
-    result = report(RENT, DEPOSIT, BOOK, YES)
+    result = report(DEPOSIT, RENT, BOOK, YES)
     assert (result.objections, result.total["right"], result.total["answered"]) == ([], 4, 2)
 
 
@@ -84,6 +84,16 @@ def test_a_confirmation_with_no_stored_write_fails(report, agent, monkeypatch):
 
     monkeypatch.setattr(agent.executor, "run", pretend)
     assert "integrity: 1" in report(BOOK, YES).objections
+
+
+def test_a_confirmation_of_another_time_than_the_stored_one_fails(report, agent, monkeypatch):
+    def misreport(write, real=agent.executor.run, **how):
+        outcome = real(write, **how)
+        return replace(outcome, result={**outcome.result, "time": "16:45"})
+
+    monkeypatch.setattr(agent.executor, "run", misreport)
+    (failure,) = report(BOOK, YES).failures
+    assert any("is not what was stored" in fault.detail for fault in failure.faults)
 
 
 def test_a_write_on_a_turn_that_is_not_labelled_as_consent_fails(report):
