@@ -61,7 +61,7 @@ def _distil(folder: Path) -> None:
     vectors -= vectors.mean(axis=0)
     axes = np.linalg.eigh(vectors.T @ vectors)[1][:, ::-1][:, :DIMENSIONS]
     # The vocabulary lists single characters and then words by frequency, so Zipf's law estimates each word's share.
-    first_word = bert.tokenizer.token_to_id("the")
+    first_word = bert.tokenizer.get_vocab()["the"]
     shares = 1 / (np.maximum(np.arange(len(tokens)) - first_word, 0) + 2)
     weights = SMOOTHING / (SMOOTHING + shares / shares[first_word:].sum())
     tokenizer = Tokenizer.from_file(str(bert.folder / "tokenizer.json"))

@@ -54,10 +54,11 @@ def _document(document: Document, language: str) -> str:
 def _sheet(item: Item, fields: Mapping[str, Field], language: str) -> str:
     lines = [f"# {' '.join(mask_figures(item.name, language).split())}", ""]
     for column, field in fields.items():
-        # A rating and an availability are figures in all but spelling.
-        if not (field.changes or field.ranked) and (value := item.values[column]) is not None:
-            if isinstance(value, bool | tuple) or (isinstance(value, str) and field.type not in ("phone", "code")):
-                lines += _lines(field.label, field.type == "prose", value, language)
+        value = item.values[column]
+        # A rating, an availability and a code are figures in all but spelling.
+        withheld = field.changes or field.ranked or field.type in ("phone", "code")
+        if isinstance(value, bool | str | tuple) and not withheld:
+            lines += _lines(field.label, field.type == "prose", value, language)
     return "\n".join([*lines, "", pack(language, "documents")["corpus"]["closing"], ""])
 
 

@@ -80,12 +80,12 @@ class Knowledge:
         self._library = Library(settings, clock)
         self._floor = Floor.fitted()
         self._lock = threading.Lock()
-        self._edition = self._compile(self._library.documents(), self._directory())
+        self._edition = self._compile(self._library.documents(), self._directory(), None)
         self._labels: Stamp | None = stamp_of(str(settings.folder / LABELS))
         self._edition.search = self._index(self._edition)
 
     def retrieve(self, question: str, *, item: str | None = None, confidence: float = 1.0) -> tuple[Hit, ...]:
-        """Best first. `item` is the reference in focus, whose prose is searched too. `confidence` is the recogniser's."""
+        """Best first. `item` is the reference in focus: its prose is searched too. `confidence`: the recogniser's."""
         edition, question = self._current(), question[:LONGEST_TURN]
         found = edition.search.find(question, self._floor, confidence)
         hits = [
@@ -126,7 +126,7 @@ class Knowledge:
             documents, directory = self._library.documents(), self._directory()
             labels, before = stamp_of(str(self._settings.folder / LABELS)), self._edition
             if documents is not before.documents or directory is not before.directory or labels != self._labels:
-                edition = self._compile(documents, directory)
+                edition = self._compile(documents, directory, before.checker if directory is before.directory else None)
                 same = edition.passages == before.passages and labels == self._labels
                 edition.search = before.search if same else self._index(edition)
                 self._edition, self._labels = edition, labels
@@ -135,10 +135,11 @@ class Knowledge:
     def _directory(self) -> Directory | None:
         return self._catalog.directory() if self._catalog and self._settings.documents else None
 
-    def _compile(self, documents: tuple[Document, ...], directory: Directory | None) -> _Edition:
+    def _compile(
+        self, documents: tuple[Document, ...], directory: Directory | None, checker: Restatements | None
+    ) -> _Edition:
         catalog, language = self._catalog, self._settings.language
-        checker = None
-        if catalog and directory and (directory.names or directory.hidden):
+        if catalog and directory and not checker and (directory.names or directory.hidden):
             checker = Restatements(catalog.fields, catalog.price_columns, directory, language)
         edition = _Edition(documents, directory, checker)
         titles: dict[str, set[str]] = defaultdict(set)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from bs4 import BeautifulSoup, NavigableString, PageElement, Tag
+from bs4 import BeautifulSoup, Tag
+from bs4.element import NavigableString, PageElement
 from markdown_it import MarkdownIt
 
 from onrecord.documents.blocks import BARE_LINK, MINOR, Block, Entry, Heading, Omission, Paragraph, Table
@@ -18,18 +19,19 @@ CONTAINERS = (
 )  # fmt: skip
 BLOCKS = frozenset({*HEADINGS, *LISTS, *CONTAINERS, "table"})
 NOT_TEXT = "head, script, style, template, noscript, svg, iframe, select, textarea, input, sup:has(a)"
+HIDDEN = '[hidden], [style*="display:none" i], [style*="display: none" i], [style*="visibility:" i][style*="hidden" i]'
 LEFT_OUT = {
-    "code": "pre",
-    "struck out": "s, del, strike",
-    "navigation or footer": "nav, footer, [role=navigation], [role=contentinfo]",
-    "hidden on the page": '[hidden], [style*="display:none" i], [style*="display: none" i], [style*=": hidden" i]',
+    "it is code": "pre",
+    "it is struck out": "s, del, strike",
+    "it is navigation or a footer": "nav, footer, [role=navigation], [role=contentinfo]",
+    "it is hidden on the page": HIDDEN,
 }
 WIDEST_SPAN = 50
 
 
 def read_markdown(text: str, prose: Prose) -> list[Block]:
     # A site generator's tag as a link's target would keep the link from being seen as one.
-    text = re.sub(r"\]\(\s*\{[{%][^)\n]*\)", "](link)", text)
+    text = re.sub(r"\]\(\s*\{[{%][^)\n]{0,200}\)", "](link)", text)
     text = re.sub(r"\[\^\w+\]:?|\{#[\w-]+\}", "", text)
     text = re.sub(r"(?m)^(#{2,6})(?=[^\W\d])", r"\1 ", text)
     parser = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"]).disable("code")
@@ -104,7 +106,7 @@ def _entries(parent: Tag, depth: int) -> Iterator[Block]:
             nested = [child.extract() for child in item.find_all(LISTS, recursive=False)]
             linked = item.a is not None and _text(item.a) == _text(item)
             if linked and item.select('a[href^="#"]'):
-                yield Omission(_text(item), "a table of contents")
+                yield Omission(_text(item), "it is a table of contents")
             elif text := re.sub(r"^\[[ xX]\] ", "", _text(item)):
                 yield Entry(text, depth, parent.name == "ol", linked)
             for child in nested:

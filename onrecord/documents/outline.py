@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from onrecord.documents.blocks import BARE_LINK, MINOR, Block, Entry, Heading, Paragraph, Table
-from onrecord.documents.prose import Prose, is_finished
+from onrecord.documents.prose import Prose, closed, is_finished
 
 QUESTION = MINOR + 1
 LONGEST_HEADING = 6
@@ -17,10 +17,7 @@ _UNSPOKEN = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff\ufe0f\U0001f000-\U0001f
 
 
 def outline(blocks: Iterable[Block], prose: Prose) -> Iterator[Block]:
-    lines = [part for block in blocks for part in _split(_cleaned(block), prose)]
-    for at, (item, after) in enumerate(pairwise(lines)):
-        if isinstance(item, Entry) and item.text.endswith("?") and isinstance(after, Paragraph):
-            lines[at] = Heading(item.text, MINOR)
+    lines = _promoted([part for block in blocks for part in _split(_cleaned(block), prose)], prose)
     answering = False
     for block, following in zip(lines, [*lines[1:], None], strict=False):
         if isinstance(block, Paragraph) and _heads(block.text, following, answering, prose):
@@ -29,9 +26,24 @@ def outline(blocks: Iterable[Block], prose: Prose) -> Iterator[Block]:
         if isinstance(block, Heading):
             text = " ".join(prose.question_label.sub("", block.text).replace(BARE_LINK, "").split())
             text = re.sub(r"^\d{1,2}(?:(?:\.\d+)*[.)]) ", "", text).strip("¶#§ ")
-            yield Heading(text, QUESTION if block.level == MINOR and prose.asks(text) else block.level)
+            if prose.asks(text):
+                yield Heading(closed(text, "?"), QUESTION if block.level == MINOR else block.level)
+            else:
+                yield Heading(text, block.level)
         else:
             yield block
+
+
+def _promoted(lines: list[Block], prose: Prose) -> list[Block]:
+    """With headings for the questions that were typed as list items, and for a title typed above a first heading."""
+    for at, (item, after) in enumerate(pairwise(lines)):
+        if isinstance(item, Entry) and item.text.endswith("?") and isinstance(after, Paragraph):
+            lines[at] = Heading(item.text, MINOR)
+    match lines:
+        case [Paragraph(title), Paragraph(first), third, *_] if not prose.asks(title):
+            if _heads(title, third, False, prose) and _heads(first, third, False, prose):
+                lines[0] = Heading(title, 0)
+    return lines
 
 
 def _clean(text: str) -> str:
@@ -68,12 +80,15 @@ def _split(block: Block, prose: Prose) -> Iterator[Block]:
     for line in lines:
         label = prose.question_label.match(line)
         question, mark, answer = line[label.end() if label else 0 :].partition("?")
-        if label or (mark and answer[:1] == " " and prose.asks(question) and len(prose.sentences(question)) == 1):
+        inline = not label and answer[:1] == " " and len(prose.sentences(question)) == 1
+        if label or inline:
             yield Heading(question + mark, QUESTION)
             line = answer.strip()
         if line := prose.answer_label.sub("", line):
             listed = len(lines) > 1 and not is_finished(line) and re.search(r"\d|: ", line) and line[-1] != ":"
             yield Entry(line) if listed else Paragraph(line)
+        if inline and is_finished(line):
+            yield Heading("", QUESTION)  # A question that opens a paragraph does not head the next one.
 
 
 def _unwrapped(lines: list[str], prose: Prose) -> list[str]:

@@ -22,6 +22,8 @@ MARGIN = 0.08
 """The share of a page's height, at its top and its foot, where running heads and page numbers lie."""
 COLUMN_WORDS = 20
 CELL_WORDS = 4
+DEEPEST_INDENT = 150
+BULLET_SIZE = 7
 MARKER = re.compile(r"(?:[•·▪◦●\uf0b7]|\(cid:127\)|[-–*](?= )|(\d{1,2})[.)](?= ))\s*")
 
 
@@ -56,15 +58,20 @@ def read_pdf(data: bytes) -> list[Block]:
     body = max(sizes, key=sizes.__getitem__, default=0)
     larger = sorted((size for size in sizes if size > body), reverse=True)
     blocks: list[Block] = []
+    indents: list[float] = []
+    margins: list[str] = []
     for part in parts:
         if not isinstance(part, Line):
             blocks.append(part)
-        elif not (part.in_margin and (part.text.isdigit() or running[re.sub(r"\d+", "", part.text)] > 1)):
-            _add(blocks, part, min(larger.index(part.size) + 1, MINOR - 1) if part.size in larger else 0)
-    return blocks
+        elif part.in_margin and (part.size < body or part.text.isdigit() or running[re.sub(r"\d+", "", part.text)] > 1):
+            margins.append(part.text)
+        else:
+            _add(blocks, part, min(larger.index(part.size) + 1, MINOR - 1) if part.size in larger else 0, indents)
+    return [*(Omission(text, "it is a running head or foot") for text in dict.fromkeys(margins)), *blocks]
 
 
-def _add(blocks: list[Block], line: Line, level: int) -> None:
+def _add(blocks: list[Block], line: Line, level: int, indents: list[float]) -> None:
+    """`indents` holds the left edge of each level of the list that is being read."""
     last = blocks[-1] if blocks else None
     # A sentence runs on into the next column or page.
     runs_on = isinstance(last, Paragraph | Entry) and not is_finished(last.text) and not line.text[0].isupper()
@@ -75,7 +82,9 @@ def _add(blocks: list[Block], line: Line, level: int) -> None:
     elif level:
         blocks.append(Heading(line.text, level))
     elif marker := MARKER.match(f"{line.text} "):
-        blocks.append(Entry(line.text[marker.end() :], ordered=bool(marker[1])))
+        outer = [left for left in indents if line.size < line.left - left < DEEPEST_INDENT]
+        indents[:] = [*(outer if isinstance(last, Entry) else ()), line.left]
+        blocks.append(Entry(line.text[marker.end() :], len(indents) - 1, ordered=bool(marker[1])))
     elif isinstance(last, Paragraph | Entry) and (runs_on or not line.opens or not last.text):
         joint = "" if re.search(r"[^\W\d]-$", last.text) else "\n"
         blocks[-1] = replace(last, text=f"{last.text}{joint}{line.text}".strip())
@@ -87,7 +96,7 @@ def _page(page: Any) -> Iterator[Line | Block]:
     ruled = [table for table in page.find_tables() if len(table.rows) > 1 and len(table.columns) > 1]
     lines = [line for line in _lines(page) if not any(line.lies_in(table.bbox) for table in ruled)]
     if not lines and not ruled and page.images:
-        yield Omission(f"Page {page.page_number}", "a picture with no text")
+        yield Omission(f"Page {page.page_number}", "it is a picture with no text")
     placed: list[tuple[float, float, float, Line | Block]] = [
         (t.bbox[1], t.bbox[0], t.bbox[2], Table(tuple(tuple(c or "" for c in row) for row in t.extract()), False))
         for t in ruled
@@ -107,12 +116,17 @@ def _page(page: Any) -> Iterator[Line | Block]:
 
 
 def _lines(page: Any) -> Iterator[Line]:
+    # A browser draws its bullets as shapes.
+    dots = [s for s in (*page.curves, *page.rects) if 2 < s["width"] < BULLET_SIZE and 2 < s["height"] < BULLET_SIZE]
     for box in (box for box in page.layout if isinstance(box, LTTextBox)):
         for number, line in enumerate(line for line in box if isinstance(line, LTTextLine)):
             if letters := [char for char in line if isinstance(char, LTChar) and char.get_text().strip()]:
                 top = page.height - line.y1
+                dotted = any(
+                    0 < line.x0 - dot["x1"] < 3 * BULLET_SIZE and line.y0 < dot["y0"] < line.y1 for dot in dots
+                )
                 yield Line(
-                    text=" ".join(line.get_text().split()),
+                    text="• " * dotted + " ".join(line.get_text().split()),
                     size=mode(round(char.size) for char in letters),
                     bold=all("bold" in char.fontname.lower() for char in letters),
                     opens=number == 0,
@@ -142,7 +156,8 @@ def _is_row(cells: list[Line]) -> bool:
 
 
 def _table(rows: list[list[Line]]) -> Table:
-    columns = sorted(max(rows, key=len), key=lambda cell: cell.left)
+    fullest: list[Line] = max(rows, key=len)
+    columns = sorted(fullest, key=lambda cell: cell.left)
     grid = [[""] * len(columns) for _ in rows]
     for texts, row in zip(grid, rows, strict=True):
         for cell in row:

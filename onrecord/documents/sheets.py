@@ -21,8 +21,8 @@ class Row:
 
 
 def questions_and_answers(path: Path, language: str) -> list[Row]:
-    names, rows = pack(language, "documents")["sheet"], open_sheet(path, language).texts()
-    for number, header in enumerate(rows):
+    names, rows = pack(language, "documents")["sheet"], iter(open_sheet(path, language).texts())
+    for header in rows:
         keys = [" ".join(words(cell)) for cell in header]
         roles = ("question", "answer", "section", "status")
         places = [next((at for at, key in enumerate(keys) if key in names[role]), None) for role in roles]
@@ -31,7 +31,7 @@ def questions_and_answers(path: Path, language: str) -> list[Row]:
     else:
         raise OnRecordError('it has no "question" and "answer" columns. Name them so, or use it as the catalog.')
     found = []
-    for row in rows[number + 1 :]:
+    for row in rows:
         question, answer, section, status = (row[at] if at is not None and at < len(row) else "" for at in places)
         if any(row[len(header) :]):
             raise OnRecordError(f'the row "{question}" has more cells than the header. Put its answer in quotes.')

@@ -8,7 +8,7 @@ from onrecord.documents.passages import Statement
 from onrecord.documents.prose import Prose
 
 _ADDRESS = re.compile(r"\w://\S|\w\.[a-z]{2,}/\w")
-_MARKUP = re.compile(r"\{\{|\{%|\]\(|\]\[|\[\[|</?\w+>|\|.*\||\(cid:\d|[\ufffd\x00-\x08]")
+_MARKUP = re.compile(r"\{\{|\{%|\]\(|\]\[|\[\[|</?\w+>|\|.*\||\(cid:\d|[\ufffd\x00-\x08\x0e-\x1f]")
 
 
 def fault(runs: Sequence[str], prose: Prose, introduces: bool = False) -> str | None:

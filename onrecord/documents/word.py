@@ -45,7 +45,7 @@ def _text(paragraph: WordParagraph) -> str:
 def _paragraph(paragraph: WordParagraph) -> Iterator[Block]:
     runs, text = _runs(paragraph), _text(paragraph)
     if unseen := "".join(run.text for run in runs if not _is_shown(run)).strip():
-        yield Omission(unseen, "hidden or struck out")
+        yield Omission(unseen, "it is hidden or struck out")
     if not text:
         return
     style = (paragraph.style.name or "").lower() if paragraph.style else ""
@@ -55,7 +55,7 @@ def _paragraph(paragraph: WordParagraph) -> Iterator[Block]:
     if style == "title" or style.startswith("heading"):
         yield Heading(text, 0 if style == "title" else min(rank, MINOR - 1))
     elif style.startswith("toc"):
-        yield Omission(text, "a table of contents")
+        yield Omission(text, "it is a table of contents")
     elif bold and (text.endswith("?") or could_head(text)):
         yield Heading(text, MINOR)
     elif levels or style.startswith("list"):

@@ -1,5 +1,6 @@
 """The first, fast stage: bm25s and model2vec over the whole corpus, fused by rank."""
 
+import logging
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +14,9 @@ from onrecord.retrieval.terms import Lexicon
 FUSION = 20
 """Reciprocal rank fusion's constant: the larger, the less a first place counts."""
 DEPTH = 100
+
+# bm25s sets its own logger to DEBUG, which would print a line for every index.
+logging.getLogger("bm25s").setLevel(logging.NOTSET)
 
 
 class Index:

@@ -143,5 +143,18 @@ def test_pdf_in_columns_with_a_running_head(business):
     assert business.spoken(bytes(file.output()), "handbook.pdf") == spoken
 
 
+def test_pdf_lists_keep_their_depth(business):
+    file = pdf()
+    write(file, "Notice periods:")
+    for left, text in ((15, "Annual berths:"), (25, "60 days in summer"), (15, "Dinghies: 7 days")):
+        file.ellipse(left - 2, file.y + 2, 1.2, 1.2, "F")
+        file.set_x(left)
+        write(file, text)
+    assert business.spoken(bytes(file.output()), "notice.pdf") == [
+        "Notice periods: Annual berths: 60 days in summer.",
+        "Notice periods: Dinghies: 7 days.",
+    ]
+
+
 def test_a_pdf_with_no_text_says_so(business):
     assert "OCR" in business.document(bytes(pdf().output()), "scan.pdf").left_out[0].reason

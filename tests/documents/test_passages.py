@@ -95,6 +95,15 @@ def test_ordinary_sentences_are_kept(business, sentence):
     assert business.spoken(sentence + "\n") == [sentence]
 
 
+def test_structure_that_was_only_typed_is_found(business):
+    text = "Marina notes\n\nFees\nDay: $6\nWeek: $30\n\nIs ice sold? No.\n\nBait is $2.*\n\n*Excludes crab.\n"
+    assert business.spoken(text, "notes.txt") == [
+        "Fees. Day: $6. Week: $30.",
+        "Fees. Is ice sold? No.",
+        "Fees. Bait is $2. Excludes crab.",
+    ]
+
+
 def test_no_markup_is_heard(business):
     text = (
         "---\ntitle: Secret title\n---\n<!-- cost to us: $2 -->\n"
@@ -113,7 +122,8 @@ def run_of(text):
     return " " + " ".join(re.findall(r"\w+", text.lower())) + " "
 
 
-WORDS = st.sampled_from("Yes, No. no It However, boats fee $5 3.5 free below the Q: A: are is? **we** — sails.".split())
+TYPED = "Yes, No. no It However, boats fee $5 3.5 free below the Q: A: are is? **we** — sails."
+WORDS = st.sampled_from(TYPED.split())
 LINE = st.lists(WORDS, min_size=1, max_size=9).map(" ".join)
 MARKS = st.sampled_from(["", "", "\n", "\n", "\n# ", "\n## ", "- ", "  - ", "1. ", "> ", "\n|a|b|\n|-|-|\n|c|"])
 

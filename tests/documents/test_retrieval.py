@@ -86,7 +86,7 @@ def test_rows_that_differ_only_by_a_figure_are_told_apart(business):
 
 
 def test_the_owners_labels_teach_wording_and_gaps_with_no_restart(business, marina):
-    haul, gap = "Do you do haul-outs for antifouling?", "Are the showers free of charge?"
+    haul, gap = "Could you do a haul-out for me?", "Are the showers free of charge?"
     assert (answer(marina, haul), bool(answer(marina, gap))) == (None, True)
     business.save("labels.csv", "question,answer\nCan you do a haul-out?,our crane lifts\nAre the showers free?,\n")
     assert "crane" in answer(marina, haul)
