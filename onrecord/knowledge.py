@@ -10,7 +10,7 @@ from datetime import datetime
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from onrecord.catalog.values import Directory
+from onrecord.catalog.values import Directory, Item
 from onrecord.corpus import elements
 from onrecord.documents.library import LABELS, Library, Stamp, stamp_of
 from onrecord.documents.passages import Document, LeftOut, Passage
@@ -87,14 +87,14 @@ class Knowledge:
     def retrieve(self, question: str, *, item: str | None = None, confidence: float = 1.0) -> tuple[Hit, ...]:
         """Best first. `item` is the reference in focus: its prose is searched too. `confidence`: the recogniser's."""
         edition, question = self._current(), question[:LONGEST_TURN]
-        found = edition.search.find(question, self._floor, confidence)
+        subject = self._details(item)
+        general = edition.search.without(subject.name, question) if subject else question
+        found = edition.search.find(general, self._floor, confidence)
         hits = [
             Hit(passage, probability, mask_figures(edition.passages[passage].topic, self._settings.language))
             for passage, probability in takewhile(lambda pair: pair[0] != UNANSWERED, found)
         ]
-        if item is not None:
-            with suppress(SourceUnavailable, UnknownReference):
-                hits += self._about(item, edition, question, confidence)
+        hits += self._about(subject, edition, question, confidence) if subject else ()
         best: dict[str, Hit] = {}
         for hit in sorted(hits, key=lambda hit: -hit.probability):
             best.setdefault(hit.passage, hit)
@@ -184,11 +184,15 @@ class Knowledge:
             else:
                 log.warning("%s: no passage holds the words %r. Quote them again.", LABELS, label.answers[0].strip())
 
-    def _about(self, reference: str, edition: _Edition, question: str, confidence: float) -> Iterator[Hit]:
+    def _details(self, reference: str | None) -> Item | None:
+        with suppress(SourceUnavailable, UnknownReference):
+            return self._catalog.details(reference) if self._catalog and reference is not None else None
+        return None
+
+    def _about(self, item: Item, edition: _Edition, question: str, confidence: float) -> Iterator[Hit]:
         """Searches the prose of an item's sheet, from its live row, and the sentences that restate its fields."""
-        if not self._catalog:
-            return
-        item, fields, language = self._catalog.details(reference), self._catalog.fields, self._settings.language
+        assert self._catalog
+        reference, fields, language = item.reference, self._catalog.fields, self._settings.language
         candidates = [
             Candidate(column, ", ".join((fields[column].label, *fields[column].synonyms)), element)
             for column, text in item.values.items()

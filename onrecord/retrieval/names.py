@@ -14,7 +14,7 @@ LONGEST = 8
 
 
 class Names:
-    def __init__(self, names: Iterable[str], language: str) -> None:
+    def __init__(self, names: Iterable[str], language: str, *, even_one_word: bool = False) -> None:
         rules, known = pack(language, "retrieval"), lexicon(language)
         self._stand_in, self._articles = rules["stand_in"], rules["articles"]
         names = [name for name in names if not known.document_words.intersection(known.stems(name))]
@@ -22,6 +22,7 @@ class Names:
         parts = [[word for word in words(name) if word not in self._articles][:LONGEST] for name in names]
         # Callers shorten a name from its end. One word alone, or plain words ("Bike Repair"), may be their subject.
         starts = [part[:length] for part in parts for length in range(2, len(part) + 1)]
+        starts += filter(None, parts) if even_one_word else ()
         self._forms = {"".join(s) for s in starts if not set(known.terms(" ".join(s))) <= known.subjects}
         self._opens = lru_cache(50_000)(self._may_open)
 

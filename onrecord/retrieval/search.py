@@ -83,6 +83,12 @@ class Search:
         texts = [without_figures(candidate.text, language) for candidate in self._candidates]
         self._index = Index(texts, self._prose.lexicon, embedder)
 
+    def without(self, name: str, text: str) -> str:
+        """Less an item's name that the candidates never use: its words would count as subjects that they lack."""
+        if all(term in self._index for term in self._prose.lexicon.terms(name)):
+            return text
+        return Names([name], self._language, even_one_word=True).replaced(text)
+
     def find(self, text: str, floor: Floor, confidence: float = 1.0) -> list[tuple[str, float]]:
         short = self.short_list(text)
         return short.hits(floor, confidence) if short else []

@@ -72,3 +72,10 @@ def test_the_prose_of_the_item_in_focus_is_found_and_no_other_items(business):
     assert first.probability >= business.settings.floor.answer
     for item in ("P1", "P3", "P9", None):
         assert all(hit.probability < 0.3 for hit in knowledge.retrieve("Are there shared folders?", item=item))
+
+
+def test_naming_an_item_does_not_hide_the_general_answer(business):
+    knowledge = knowledge_of(business, "## Is there a free trial?\n\nEvery plan has a free trial of 14 days.")
+    first = knowledge.retrieve("Does Starter have a free trial?", item="P1")[0]
+    assert first.topic == "Is there a free trial?"
+    assert first.probability >= business.settings.floor.answer
