@@ -12,7 +12,8 @@ from onrecord.plaintext import decode
 
 TEXT = (".md", ".markdown", ".txt", ".text")
 PAGES = (".html", ".htm")
-SHEETS = (".csv", ".tsv", ".xlsx")
+DELIMITED = (".csv", ".tsv")
+SHEETS = (*DELIMITED, ".xlsx")
 SUFFIXES = (*TEXT, *PAGES, ".docx", ".pdf", *SHEETS)
 LONGEST_TEXT = 5_000_000
 _FRONT_MATTER = re.compile(

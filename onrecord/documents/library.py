@@ -12,7 +12,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from onrecord.documents.cutter import cut
-from onrecord.documents.formats import TEXT, read_blocks
+from onrecord.documents.formats import DELIMITED, TEXT, read_blocks
 from onrecord.documents.passages import Document, LeftOut
 from onrecord.documents.prose import prose
 from onrecord.errors import OnRecordError
@@ -118,7 +118,7 @@ class Library:
                 raise OnRecordError(f"it is larger than {LARGEST_FILE // 10**6} MB. Split it.")
             if 0 <= (age := time.time() - stamp.modified) < QUIET:
                 time.sleep(QUIET - age)
-            changed_text = name in self._copies and age < DOUBT and path.suffix.lower() in TEXT
+            changed_text = name in self._copies and age < DOUBT and path.suffix.lower() in (*TEXT, *DELIMITED)
             if changed_text and path.read_bytes().rstrip(b",")[-1:].isdigit():
                 return _Copy(None, self._silent(name, "it stops at a figure, so it may still be being written."))
             language = prose(self._settings.language)

@@ -34,6 +34,9 @@ def read_markdown(text: str, prose: Prose) -> list[Block]:
     text = re.sub(r"\]\(\s*\{[{%][^)\n]{0,200}\)", "](link)", text)
     text = re.sub(r"\[\^\w+\]:?|\{#[\w-]+\}", "", text)
     text = re.sub(r"(?m)^(#{2,6})(?=[^\W\d])", r"\1 ", text)
+    # An answer that starts with a figure ("12." or "> 5 years") must not lose it to a list or a quotation.
+    text = re.sub(r"(?m)^>(?= ?\d)", r"\\>", text)
+    text = re.sub(r"(\?\**\s*\n|\A\s*)(\d+)\.(?=[ \t]*$|(?<!\b1\.)[^?\n]*$)", r"\1\2\\.", text, flags=re.MULTILINE)
     parser = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"]).disable("code")
     return read_html(parser.render(re.sub(r"(?m)^([ \t]*)[•·▪◦●][ \t]*", r"\1- ", text)), prose)
 
