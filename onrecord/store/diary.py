@@ -105,13 +105,13 @@ class Diary:
                 continue
             end = self._end(booking.kind, start)
             this = bookings.update().where(bookings.c.code == booking.code)
-            connection.execute(this.values(starts=start, ends=end, staff=person))
+            connection.execute(this.values(starts=start, ends=end, staff=person, handled=None))
             return replace(booking, start=self._local(start), end=self._local(end), staff=person)
         raise SlotTaken("taken")
 
     def cancel(self, connection: Connection, booking: Booking, now: datetime) -> Booking:
         connection.execute(holds.delete().where(holds.c.booking == booking.code))
-        connection.execute(bookings.update().where(bookings.c.code == booking.code).values(cancelled=now))
+        connection.execute(bookings.update().where(bookings.c.code == booking.code).values(cancelled=now, handled=None))
         return booking
 
     def _starts(self, kind: str, day: date) -> Iterator[datetime]:

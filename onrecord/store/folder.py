@@ -35,8 +35,12 @@ def data_folder(settings: Settings) -> Path:
         folder = _unshared(home, agent) if settings.data else _own_folder(home, agent, settings.name)
         owner = {"folder": str(agent), "name": settings.name}
         if _owner(folder) != owner:
-            _replace(folder / OWNER, json.dumps(owner))
+            replace_file(folder / OWNER, json.dumps(owner))
     return folder
+
+
+def recording_file(settings: Settings, call: str) -> Path:
+    return data_folder(settings) / "recordings" / f"{call}.flac"
 
 
 def _unshared(folder: Path, agent: Path) -> Path:
@@ -66,7 +70,7 @@ def _own_folder(home: Path, agent: Path, name: str) -> Path:
     else:
         folder = Path(tempfile.mkdtemp(prefix=f"{agent.name[:40]}-", dir=home))
     if can_mark:
-        _replace(agent / MARKER, folder.name)
+        replace_file(agent / MARKER, folder.name)
     return folder
 
 
@@ -80,7 +84,8 @@ def _owner(folder: Path) -> dict[str, str]:
     return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
 
 
-def _replace(path: Path, text: str) -> None:
+def replace_file(path: Path, text: str) -> None:
+    """A reader finds the old text or the new, never a part."""
     partial = path.with_name(f"{path.name}.partial")
     with partial.open("w", encoding="utf-8") as file:
         file.write(text)

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Engine, Row, func, select
+from sqlalchemy import Engine, Row, select
 
 from onrecord.errors import OnRecordError
 from onrecord.store.database import transaction
+from onrecord.store.refusals import add_refusal
+from onrecord.store.search import CallFilter, CallSummary, find_calls, index_call
 from onrecord.store.tables import calls, events, replies, sentences
+from onrecord.store.terms import lacks_answer, phone_terms, reply_terms
 from onrecord.turn import Playback, Reply, Turn
 
 
@@ -38,12 +41,13 @@ class Exchange:
 class Ledger:
     """Each method returns once its change is on the disk, or raises `SourceUnavailable`."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, language: str = "en") -> None:
+        self._engine, self._language = engine, language
 
     def open_call(self, call: str, channel: str, now: datetime, caller: str | None = None) -> None:
         with transaction(self._engine) as connection:
             connection.execute(calls.insert().values(id=call, channel=channel, opened=now, caller=caller))
+            index_call(connection, call, phone_terms(caller))
 
     def record(self, call: str, turn: Turn | None, reply: Reply, trace: Mapping[str, Any], now: datetime) -> None:
         own_columns = ("heard", "action", "sentences")
@@ -60,6 +64,9 @@ class Ledger:
             connection.execute(replies.insert().values(trace=dict(trace), **row))
             if said:
                 connection.execute(sentences.insert().values(call=call, reply=reply.number, playback="unplayed"), said)
+            index_call(connection, call, reply_terms(reply, self._language))
+            if lacks_answer(reply):
+                add_refusal(connection, call, reply, now)
 
     def played(self, call: str, reply: int, index: int, playback: Playback) -> None:
         this = sentences.update().filter_by(call=call, reply=reply, position=index)
@@ -74,20 +81,16 @@ class Ledger:
         with transaction(self._engine) as connection:
             connection.execute(calls.update().filter_by(id=call, closed=None).values(closed=now))
 
-    def calls(self, limit: int = 50) -> Sequence[Row[Any]]:
-        """The latest calls, newest first, each with its count of `turns` and the caller's `first_words`."""
-        turns = select(func.count(replies.c.heard)).where(replies.c.call == calls.c.id)
-        first = select(replies.c.heard).where(replies.c.call == calls.c.id, replies.c.heard != "")
-        query = select(calls, turns.label("turns"), first.order_by(replies.c.number).limit(1).label("first_words"))
+    def calls(self, limit: int = 50, wanted: CallFilter | None = None) -> list[CallSummary]:
         with transaction(self._engine) as connection:
-            return connection.execute(query.order_by(calls.c.opened.desc()).limit(limit)).all()
+            return find_calls(connection, wanted or CallFilter(), limit)
 
     def call(self, prefix: str) -> Row[Any]:
         """The call with this id, or the only one whose id starts so."""
-        query = select(calls).where(calls.c.id.startswith(prefix, autoescape=True)).order_by(calls.c.id).limit(2)
+        similar = select(calls).where(calls.c.id.startswith(prefix, autoescape=True)).limit(2)
         with transaction(self._engine) as connection:
-            found = connection.execute(query).all()
-        if len(found) == 1 or (found and found[0].id == prefix):
+            found = connection.execute(select(calls).filter_by(id=prefix)).all() or connection.execute(similar).all()
+        if len(found) == 1:
             return found[0]
         problem = "Several calls have an id that starts" if found else "No call's id starts"
         raise OnRecordError(f"{problem} with {prefix!r}. `onrecord calls` lists them.")

@@ -38,11 +38,21 @@ metadata = MetaData()
 calls = Table(
     "calls",
     metadata,
-    Column("id", Text, primary_key=True),
+    Column("serial", Integer, primary_key=True),
+    Column("id", Text, nullable=False, unique=True, index=True),
     Column("channel", Text, nullable=False),
     Column("caller", Text),
     Column("opened", Moment, nullable=False, index=True),
     Column("closed", Moment),
+)
+
+# The index that finds calls. It names a call by its serial, which is small and sorts the latest last.
+call_terms = Table(
+    "call_terms",
+    metadata,
+    Column("term", Text, primary_key=True),
+    Column("call", Integer, ForeignKey("calls.serial", ondelete="CASCADE"), primary_key=True, index=True),
+    sqlite_with_rowid=False,
 )
 
 replies = Table(
@@ -85,6 +95,18 @@ events = Table(
     Column("detail", JSON, nullable=False),
 )
 
+refusals = Table(
+    "refusals",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("call", Text, ForeignKey("calls.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("reply", Integer, nullable=False),
+    Column("at", Moment, nullable=False),
+    Column("question", Text, nullable=False),
+    Column("key", Text, nullable=False, index=True),
+    Column("handled", Moment),
+)
+
 # Bookings, callback requests and writes outlive the record of the call that made them, so `call` is no foreign key.
 bookings = Table(
     "bookings",
@@ -100,6 +122,7 @@ bookings = Table(
     Column("phone_ending", Text, nullable=False, index=True),
     Column("call", Text, nullable=False),
     Column("cancelled", Moment),
+    Column("handled", Moment),
 )
 
 # A booking holds its person and its item for each five minutes that it lasts. The primary key is what makes an
@@ -123,6 +146,7 @@ callbacks = Table(
     Column("reason", Text, nullable=False),
     Column("item", Text),
     Column("call", Text, nullable=False),
+    Column("handled", Moment, index=True),
 )
 
 writes = Table(
@@ -136,4 +160,20 @@ writes = Table(
     Column("status", Text, nullable=False),
     Column("result", JSON, nullable=False),
     Column("settled", Boolean, nullable=False, index=True),
+)
+
+passwords = Table(
+    "passwords",
+    metadata,
+    Column("login", Text, primary_key=True),
+    Column("salt", Text, nullable=False),
+    Column("hash", Text, nullable=False),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("salt", Text, nullable=False),
+    Column("expires", Moment, nullable=False),
 )

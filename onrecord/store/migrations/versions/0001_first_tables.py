@@ -1,4 +1,4 @@
-"""The ledger, the diary, callback requests and idempotency keys."""
+"""The ledger and its index, the diary, callback requests, idempotency keys and the console's login."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -21,6 +21,7 @@ def upgrade() -> None:
         sa.Column("phone_ending", sa.Text(), nullable=False),
         sa.Column("call", sa.Text(), nullable=False),
         sa.Column("cancelled", sa.DateTime(), nullable=True),
+        sa.Column("handled", sa.DateTime(), nullable=True),
         sa.PrimaryKeyConstraint("code"),
     )
     op.create_index("ix_bookings_phone_ending", "bookings", ["phone_ending"])
@@ -35,17 +36,21 @@ def upgrade() -> None:
         sa.Column("reason", sa.Text(), nullable=False),
         sa.Column("item", sa.Text(), nullable=True),
         sa.Column("call", sa.Text(), nullable=False),
+        sa.Column("handled", sa.DateTime(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("ix_callbacks_handled", "callbacks", ["handled"])
     op.create_table(
         "calls",
+        sa.Column("serial", sa.Integer(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("channel", sa.Text(), nullable=False),
         sa.Column("caller", sa.Text(), nullable=True),
         sa.Column("opened", sa.DateTime(), nullable=False),
         sa.Column("closed", sa.DateTime(), nullable=True),
-        sa.PrimaryKeyConstraint("id"),
+        sa.PrimaryKeyConstraint("serial"),
     )
+    op.create_index("ix_calls_id", "calls", ["id"], unique=True)
     op.create_index("ix_calls_opened", "calls", ["opened"])
     op.create_table(
         "writes",
@@ -109,4 +114,41 @@ def upgrade() -> None:
         sa.Column("playback", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["call", "reply"], ["replies.call", "replies.number"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("call", "reply", "position"),
+    )
+    op.create_table(
+        "call_terms",
+        sa.Column("term", sa.Text(), nullable=False),
+        sa.Column("call", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["call"], ["calls.serial"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("term", "call"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("ix_call_terms_call", "call_terms", ["call"])
+    op.create_table(
+        "refusals",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("call", sa.Text(), nullable=False),
+        sa.Column("reply", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("handled", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(["call"], ["calls.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_refusals_call", "refusals", ["call"])
+    op.create_index("ix_refusals_key", "refusals", ["key"])
+    op.create_table(
+        "passwords",
+        sa.Column("login", sa.Text(), nullable=False),
+        sa.Column("salt", sa.Text(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("login"),
+    )
+    op.create_table(
+        "sessions",
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("salt", sa.Text(), nullable=False),
+        sa.Column("expires", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("hash"),
     )
