@@ -13,5 +13,5 @@ from onrecord.settings import Settings
 
 def load_agent(settings: Settings, clock: Callable[[], datetime] | None = None) -> Agent:
     with ThreadPoolExecutor(1) as pool:
-        decider = pool.submit(load_decider, settings.models)
+        decider = pool.submit(load_decider, settings.models, settings.language)
         return Agent(settings, load_embedder(settings.models), load_reranker(settings.models), decider.result(), clock)

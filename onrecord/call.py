@@ -48,6 +48,7 @@ class Call:
         self.agent, self._channel, self._screen, self._caller = agent, channel, screen, caller
         self.state = State(phone=caller)
         self._opened = False
+        self._before: State | None = None
         self._unheard: dict[tuple[int, int], Sentence] = {}
         """Confirmations that the caller has yet to hear, by reply and position."""
         self._committing = threading.Lock()
@@ -97,6 +98,7 @@ class Call:
         with self._committing:
             if plan.evidence.state is not self.state:
                 plan = self.prepare(plan.evidence.turn)
+            self._before = None if plan.write else self.state
             done = self._write(plan, plan.write) if plan.write else plan.step
             return self._record(plan.evidence.turn, done, _trace(plan) | {"timings": dict(timings or {})})
 
@@ -106,6 +108,12 @@ class Call:
             self._unheard.clear()
             turn = Turn(turn, after_reply=self.state.replies - 1)
         return self.commit(self.prepare(turn))
+
+    def retract(self) -> None:
+        """Goes back to before the latest turn, because the caller had only paused. A write is never taken back."""
+        with self._committing:
+            if self._before:
+                self.state, self._before = replace(self._before, replies=self.state.replies), None
 
     def played(self, reply: int, index: int, playback: Playback) -> None:
         if playback == "heard":

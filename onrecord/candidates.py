@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from onrecord.agent import Agent
 
 SURE, LIKELY, POSSIBLE, REMOTE = 0.95, 0.6, 0.25, 0.04
+WEAK_PASSAGE = 0.18
 DOUBT = 0.12
 """The support for refusing, which every other candidate has to beat."""
 COMPARED = 3
@@ -43,7 +44,9 @@ def _draft(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     values = heard.when or heard.name or figures or (heard.appointment and state.last.asking == "kind")
     if values or picked or moved_on:
         yield Candidate(Provide(), SURE if not heard.asked.columns else LIKELY)
-    elif state.last.asking == "value" or (amending and any(cue.startswith("wrong_") for cue in heard.cues)):
+    elif state.last.asking == "value" or (
+        amending and any(bare for cue, bare in heard.cues.items() if cue.startswith("wrong_"))
+    ):
         yield Candidate(Provide(), POSSIBLE if heard.question else LIKELY)
     elif state.last.asking in ("date", "time") and heard.cues.keys() & {"indifferent", "offer", "more"}:
         yield Candidate(Provide(), LIKELY)
@@ -59,12 +62,15 @@ def _documents(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
         elif not hit.item and hit.probability >= floor.check_back:
             # A turn made only of the catalog's words or the call's own is less likely to be about a document.
             explained = not heard.unknown and (heard.wishes or heard.asked.columns or heard.cues or heard.when)
-            support = hit.probability * (LIKELY if explained else 1) if hit.probability >= floor.answer else POSSIBLE
+            support = (
+                hit.probability * (LIKELY if explained else 1) if hit.probability >= floor.answer else WEAK_PASSAGE
+            )
             yield Candidate(Answer(passage=hit.passage), support, hit.topic)
     schedule = agent.settings.schedule
-    if "hours" in heard.cues and schedule and schedule.announce:
+    follows_up = "likewise" in heard.cues and heard.when.day and not evidence.state.draft
+    if ("hours" in heard.cues or (follows_up and evidence.state.on_hours)) and schedule and schedule.announce:
         dated = heard.when.day or heard.when.earliest or "now" in heard.cues
-        yield Candidate(Hours(), REMOTE if heard.unknown else 2 if dated else POSSIBLE)
+        yield Candidate(Hours(), REMOTE if heard.unknown else SURE if dated else POSSIBLE)
 
 
 def _quotes(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
@@ -77,19 +83,20 @@ def _quotes(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
         described = {c.column for c in heard.wishes.criteria if not isinstance(c.value, bool) or not heard.question}
         fields = tuple(column for column in fields if column not in described) or (() if not heard.question else fields)
     if items and not fields and "describe" not in heard.cues:
-        fields = (
-            state.fields if state.last.asking == "item" or "likewise" in heard.cues or "compare" in heard.cues else ()
-        )
+        fields = state.fields if state.last.asking == "item" or heard.cues.keys() & {"likewise", "compare"} else ()
+    if items and heard.wishes.order and (not fields or "compare" in heard.cues):
+        fields = (heard.wishes.order.column,)
     subject = items if evidence.ambiguous else items[:COMPARED] or ((state.focus,) if state.focus else ())
     quote = Quote(items=subject, fields=fields)
     about = ", ".join(agent.catalog.fields[column].label for column in fields)
     if fields:
         asking = heard.question or not heard.wishes
         support = SURE if items or (subject and asking) else POSSIBLE if subject or asking else REMOTE
-        support *= POSSIBLE if heard.noun and "search" in heard.cues and heard.wishes and not subject else 1
+        support *= POSSIBLE if heard.noun and heard.wishes and not items else 1
         yield Candidate(quote, support * (1 if heard.asked.covered else POSSIBLE), about)
     elif items:
-        yield Candidate(quote, LIKELY if not heard.unknown else POSSIBLE if "describe" in heard.cues else REMOTE)
+        asks_else = heard.question and heard.unknown and "describe" not in heard.cues
+        yield Candidate(quote, REMOTE if asks_else else POSSIBLE if heard.unknown else LIKELY)
     elif subject and heard.cues.keys() & {"describe", "pointer", "reference"} and not heard.unknown:
         yield Candidate(quote, LIKELY)
 
@@ -102,7 +109,8 @@ def _searches(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     about = ", ".join(agent.catalog.fields[column].label for column in columns[:3])
     signs = heard.noun + ("search" in heard.cues) + (len(columns) > 1) + bool(state.hunt) + (not heard.unknown)
     if wishes:
-        support = (REMOTE, POSSIBLE, LIKELY, SURE)[min(signs, 3)]
+        about_a_stranger = heard.stranger and heard.question and not heard.unmet_wish
+        support = (REMOTE, POSSIBLE, LIKELY, SURE)[0 if about_a_stranger else min(signs, 3)]
         yield Candidate(
             Search(columns=columns),
             support * (LIKELY if evidence.items or (state.focus and heard.question) else 1),
@@ -113,7 +121,7 @@ def _searches(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     elif heard.cues.get("browse"):
         yield Candidate(Search(columns=()), POSSIBLE)
     carry_on = "more" in heard.cues or ("indifferent" in heard.cues and state.hunt and state.hunt.narrowing)
-    if state.hunt and carry_on and not wishes.criteria and not state.draft:
+    if state.hunt and carry_on and not (wishes.criteria or evidence.items or state.draft):
         yield Candidate(More(), REMOTE if heard.unknown else LIKELY)
 
 

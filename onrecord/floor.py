@@ -5,6 +5,8 @@ from onrecord.decision import Decision
 from onrecord.evidence import Evidence
 from onrecord.settings import FloorSettings
 
+WORTH_ASKING = 0.1
+"""A refusal becomes a check-back when the passage's probability and the model's own doubt add up to more."""
 MISHEARD = 0.55
 """Below this confidence of the recogniser, a turn that fits nothing was more likely misheard than off topic."""
 
@@ -21,6 +23,9 @@ def apply_floor(floor: FloorSettings, evidence: Evidence, decision: Decision) ->
         if probability < floor.answer:
             return CheckBack(action.passage) if probability >= floor.check_back else refusal
     if isinstance(action, Refuse) and action.reason == "not_on_record" and evidence.reflex is None:
+        hit = next((c.action for c in evidence.candidates if isinstance(c.action, Answer)), None)
+        if hit and evidence.hits[0].probability + (1 - decision.probability) > WORTH_ASKING:
+            return CheckBack(hit.passage)
         answers_nothing = evidence.state.draft and not evidence.heard.question
         if answers_nothing or evidence.turn.confidence < MISHEARD:
             return "miss"

@@ -54,7 +54,7 @@ def _gather(agent: "Agent", state: State, turn: Turn, text: str, now: datetime) 
     heard = agent.ear.hear(text, now.date(), _expecting(state))
     evidence = Evidence(turn, state, now, heard)
     try:
-        items, ambiguous = _items(agent, state, heard)
+        items, ambiguous = _items(agent, state, heard, text if turn.kind == "typed" else "")
     except SourceUnavailable:
         items, ambiguous = heard.items[0] if heard.items else (), False
     subject = items[0] if len(items) == 1 else None if items or heard.stranger else state.focus
@@ -82,10 +82,15 @@ def _expecting(state: State) -> Expecting:
     numbers = [c.column for c in hunt.criteria if not isinstance(c.value, tuple | bool)] if hunt else []
     column = None if state.draft or not hunt else hunt.narrowing or next(reversed(numbers), None)
     looking_up = bool(state.draft and state.draft.operation in ("move", "cancel") and asking == "name")
-    return Expecting("confirm" if state.last.amending else asking, asking in ("phone", "code") or looking_up, column)
+    return Expecting(
+        "confirm" if state.last.amending else asking,
+        asking in ("phone", "code") or looking_up,
+        column,
+        (*state.shown, state.focus or ""),
+    )
 
 
-def _items(agent: "Agent", state: State, heard: Heard) -> tuple[tuple[str, ...], bool]:
+def _items(agent: "Agent", state: State, heard: Heard, typed: str) -> tuple[tuple[str, ...], bool]:
     """The items that a turn names or points at, and whether only one of them is meant."""
     shown, wishes, cues = state.shown, heard.wishes, heard.cues
 
@@ -98,7 +103,10 @@ def _items(agent: "Agent", state: State, heard: Heard) -> tuple[tuple[str, ...],
         return tuple(dict.fromkeys(reference for named in heard.items for reference in named)), False
     if heard.items:
         named = heard.items[0]
-        if len(named) > 1:
+        if len(named) > 1 and agent.catalog:
+            # Names that sound alike can still be told apart in writing.
+            names = agent.catalog.directory().names
+            named = tuple(r for r in named if names.get(r, r).casefold() in typed.casefold()) or named
             named = tuple(r for r in named if r in shown) or named
             named = among(named, wishes.criteria) or named
         if len(named) > 1 and state.focus in named:

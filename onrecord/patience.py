@@ -19,6 +19,6 @@ def patience(ear: Ear, state: State, text: str) -> float:
         return FINISHED if whole else UNFINISHED
     last = utterance.tokens[-1]
     trails_off = text.rstrip().endswith(("...", "…", ",", "-"))
-    if trails_off or (last.word in ear.tongue.data["patience"]["unfinished"] and not last.in_question):
-        return UNFINISHED
+    if trails_off or last.word in ear.tongue.data["patience"]["unfinished"]:
+        return UNSURE if last.in_question else UNFINISHED
     return FINISHED if last.in_question or state.last.asking or text.rstrip().endswith((".", "!")) else UNSURE

@@ -153,8 +153,8 @@ class Emergency(Section):
 class FloorSettings(Section):
     """Probabilities that a passage answers the question."""
 
-    answer: float = Setting(0.85, ge=0, le=1)
-    check_back: float = Setting(0.3, ge=0, le=1)
+    answer: float = Setting(0.7, ge=0, le=1)
+    check_back: float = Setting(0.05, ge=0, le=1)
 
 
 class ModelSettings(Section):

@@ -9,6 +9,7 @@ from onrecord.actions import Answer
 from onrecord.catalog.values import Item, plain
 from onrecord.dialogue.scene import Scene, Step
 from onrecord.dialogue.state import Offer
+from onrecord.hearing.names import name_key
 from onrecord.sentence import Sentence, Source
 from onrecord.wording import Said, fill
 
@@ -90,7 +91,7 @@ def ask_which(scene: Scene, references: Sequence[str]) -> Step:
     usable = [column for column, field in fields.items() if field.type in ("choice", "count") or field.identifies]
     usable.sort(key=lambda column: not agent.describer.concepts[column].place)
     column = next((c for c in usable if len({item.values[c] for item in items} - {None}) == len(items)), None)
-    namesakes, phrases = len({item.name for item in items}) < len(items), agent.wording.phrases
+    namesakes, phrases = len({name_key(item.name) for item in items}) < len(items), agent.wording.phrases
     choices: list[Said | str] = [item.name for item in items]
     if namesakes and column:
         choices = [fill(phrases["the_one"], brief=agent.describer.brief(column, item.values[column])) for item in items]

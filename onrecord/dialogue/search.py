@@ -1,6 +1,8 @@
 """Searching: say back the criteria and the true total, then present, narrow or relax."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from onrecord.actions import Search
 from onrecord.catalog.values import Criterion, Matches, Order, plain
@@ -55,12 +57,15 @@ def _price_order(scene: Scene, criteria: tuple[Criterion, ...], order: Order) ->
     return order
 
 
+def _read(criteria: Sequence[Criterion]) -> dict[str, Any]:
+    return {"criteria": [[criterion.column, criterion.test, plain(criterion.value)] for criterion in criteria]}
+
+
 def _count(scene: Scene, criteria: tuple[Criterion, ...], total: int) -> list[Sentence]:
     agent = scene.agent
     if not criteria:
         return [_total(scene, total, "found_all")]
-    read = {"criteria": [[criterion.column, criterion.test, plain(criterion.value)] for criterion in criteria]}
-    said_back = agent.wording.tool("search", "criteria", read, criteria=agent.describer.criteria(criteria))
+    said_back = agent.wording.tool("search", "criteria", _read(criteria), criteria=agent.describer.criteria(criteria))
     return [said_back, _total(scene, total, "found")]
 
 
@@ -96,8 +101,8 @@ def _relax(scene: Scene, criteria: tuple[Criterion, ...]) -> Step:
     if not any(totals):
         return scene.say("search", "change_search")
     column, rest = options[totals.index(max(totals))]
-    agent, read = scene.agent, {"without": column, "total": max(totals)}
-    dropped = agent.describer.criteria([criterion for criterion in criteria if criterion.column == column])
+    agent, without = scene.agent, [criterion for criterion in criteria if criterion.column == column]
+    read, dropped = _read(without) | {"total": max(totals)}, agent.describer.criteria(without)
     hint = agent.wording.tool("search", "relax", read, criterion=dropped, total=agent.values.count(max(totals)))
     return scene.say("search", hint, "offer_relax", offer=Offer(Search(columns=(column,)), rest))
 

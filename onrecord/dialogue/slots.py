@@ -54,10 +54,17 @@ def settle_slot(scene: Scene, draft: Draft) -> Step | None:
         first = now.date() if obstacle == "too_far" else draft.day
         return _offer(scene, replace(draft, at=None), first, draft.at).after(scene.phrase(f"slot_{obstacle}"))
     if draft.day:
+        if draft.offered and draft.offered[0].date() == draft.day and not scene.evidence.heard.when:
+            return scene.having(draft=draft).say("ask", "which_time", asking="time")
         if any(_free(scene, draft, draft.day, 1)):
             return _offer(scene, draft, draft.day)
         too_far = draft.day > now.date() + timedelta(scene.agent.settings.appointments[draft.kind].days_ahead)
         why = "slot_too_far" if too_far else "slot_past" if draft.day < now.date() else "day_full"
+        why = (
+            "day_closed"
+            if why == "day_full" and scene.agent.schedule and not scene.agent.schedule.hours_on(draft.day)
+            else why
+        )
         return _offer(scene, draft, now.date() if too_far else draft.day).after(scene.phrase(why))
     if draft.earliest or draft.window:
         return _offer(scene, draft, draft.earliest or now.date())

@@ -82,6 +82,8 @@ class State:
     booking: tuple[str, str] | None = None
     """The code and phone number of the latest booking made or moved in this call."""
     failed_lookups: int = 0
+    on_hours: bool = False
+    """The latest question was about opening hours, so "and on Sunday?" is too."""
     misses: int = 0
     silences: int = 0
     reason: str = ""

@@ -32,6 +32,7 @@ def step(scene: Scene, action: Action | Reflex) -> Step:
     last, turn = scene.state.last, scene.evidence.turn
     if action not in ("miss", "silence"):
         scene = scene.having(misses=0, silences=0, name=scene.evidence.heard.name or scene.state.name)
+        scene = scene.having(on_hours="hours" in scene.evidence.heard.cues or isinstance(action, Hours))
     if last.read_back and scene.evidence.reflex == "yes":
         if turn.whole and turn.after_reply == scene.state.replies - 1:
             return replace(scene.say("done"), write=last.read_back)
@@ -101,7 +102,8 @@ def _act(scene: Scene, action: Action | Reflex | str) -> Step:
             return courtesies.courtesy(scene, kind)
         case Refuse(reason=reason):
             # After an unknown name, "it" no longer means the item discussed before.
-            return refuse(scene.having(focus=None) if reason == "unknown_item" else scene, reason)
+            named = scene.evidence.items[0] if len(scene.evidence.items) == 1 else scene.state.focus
+            return refuse(scene.having(focus=None if reason == "unknown_item" else named), reason)
         case Alarm():
             return courtesies.alarm(scene, action)
         case "silence":

@@ -41,17 +41,20 @@ class _Reader:
         self.used: set[Mention] = set()
 
     def read(self, day: date | None) -> Wishes:
+        unknown = set(self.utterance.leftover())
         for index, token in enumerate(self.utterance.tokens):
-            if token.number is not None and self.utterance.free([index]):
+            in_a_code = index - 1 in unknown and len(self.utterance.word(index - 1)) <= 2
+            if token.number is not None and self.utterance.free([index]) and not in_a_code:
                 self._number(index)
         dropped, order = list[str](), None
         for mention in self.mentions:
-            sense = mention.sense("value") or mention.senses[0]
+            sense = mention.senses[0]
             if mention in self.used or sense.role in ("noun", "unit"):
                 continue
             field, span = self.fields[sense.column], mention.span
             negated = self._around(span, "negated")
-            if self._around(span, "dropped"):
+            open_ended = sense.role == "field" and field.type in ("choice", "count", "money")
+            if self._around(span, "dropped") or (open_ended and self.utterance.before(span.start, self.rules["any"])):
                 dropped += self.lexicon.prices if sense.column in self.lexicon.prices else [sense.column]
             elif sense.role in ("less", "more"):
                 order = Order(
@@ -65,8 +68,8 @@ class _Reader:
             elif field.type == "choice":
                 self._graded(sense.column, span)
             elif field.type == "date" and day:
-                later = any(self.utterance.find(self.rules["later_than"]))
-                self._add(Criterion(sense.column, ">" if later else "<=", day))
+                tests = (test for test, pattern in self.rules["dates"] if any(self.utterance.find(pattern)))
+                self._add(Criterion(sense.column, next(tests, "<="), day))
         return Wishes(tuple(self.criteria), tuple(dropped), order)
 
     def _around(self, span: Span, rule: str) -> bool:
@@ -177,7 +180,7 @@ class _Reader:
         if following and not money:
             units = [sense.column for sense in following.senses if sense.role == "unit"]
             named = self._numeric(following)
-            if units or (named and self.fields[named].type != "money"):
+            if units or (named and self.fields[named].type not in ("money", "year")):
                 mention, column = next(((m, c) for m, c in leading if c in units), (following, named or units[0]))
                 if utterance.tokens[span.start].ordinal and self.fields[column].type == "area":
                     return None, None, span[-1]
@@ -186,7 +189,7 @@ class _Reader:
         per = utterance.tongue.data["words"]["periods"][utterance.word(period[-1])] if period else None
         end = period[-1] if period else span[-1]
         pronoun = utterance.tokens[span.start].ordinal or utterance.tokens[span.start].raw.lower() == rules["pronoun"]
-        if following and (named := self._numeric(following)) and not pronoun:
+        if following and (named := self._numeric(following)) and not pronoun and self._plausible(named, value):
             leading.insert(0, (following, named))
         for mention, column in leading:
             if pronoun or (money and self.fields[column].type != "money"):
@@ -197,12 +200,21 @@ class _Reader:
                 self.used |= set() if mention.sense("value") else {mention}
                 return column, per, end
         alone = not utterance.leftover() and not utterance.before(span.start, rules["points"])
-        if self.open_column and alone and not money and self._plausible(self.open_column, value):
+        if (
+            self.open_column in self.lexicon.directory.spans
+            and alone
+            and not money
+            and self._plausible(self.open_column, value)
+        ):
             return self.open_column, None, end
         if following is None and span.stop in utterance.leftover() and not money:
             return None, None, end  # it counts something that the catalog does not know
         price = self._price(value, per)
-        if price and not pronoun and (money or ((compared or len(span) > 1) and self._plausible(price, value))):
+        if (
+            price
+            and not pronoun
+            and ((money and compared) or ((money or compared or len(span) > 1) and self._plausible(price, value)))
+        ):
             return price, per, end
         return None, None, end
 

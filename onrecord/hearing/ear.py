@@ -11,7 +11,8 @@ from onrecord.catalog.catalog import Catalog
 from onrecord.errors import SourceUnavailable
 from onrecord.hearing.contact import hear_bare_name, hear_digits, hear_introduction, region
 from onrecord.hearing.criteria import Wishes, hear_wishes
-from onrecord.hearing.lexicon import Lexicon, Mention
+from onrecord.hearing.figures import hear_figures
+from onrecord.hearing.lexicon import Lexicon, Mention, Sense
 from onrecord.hearing.names import Naming, names_a_stranger
 from onrecord.hearing.phrasebook import Phrasebook
 from onrecord.hearing.questions import Asked, asks, hear_questions, parts
@@ -30,6 +31,8 @@ class Expecting:
     digits: bool = False
     column: str | None = None
     """What a bare number would measure."""
+    items: tuple[str, ...] = ()
+    """Those under discussion."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,20 @@ class Heard:
     """Any run of figures read as digits, though nobody asked for some."""
     amounts: tuple[Decimal, ...] = ()
     numbers: tuple[Decimal, ...] = ()
+
+
+def _mention(utterance: Utterance, span: Span, senses: list[Sense]) -> Mention:
+    """A word that is both a value and a field is the value in "to rent", and the field in "the rent"."""
+    definite = bool(utterance.before(span.start, utterance.tongue.data["items"]["definite"]))
+    return Mention(span, tuple(sorted(senses, key=lambda sense: sense.role != ("field" if definite else "value"))))
+
+
+def _in_general(utterance: Utterance, mention: Mention) -> bool:
+    """Whether it speaks of items at large ("a flat", "any bungalows") rather than of one ("the flat")."""
+    rules = utterance.tongue.data["items"]
+    if mention.sense("noun"):
+        return not utterance.before(mention.span.start, rules["definite"])
+    return bool(mention.sense("value") and utterance.before(mention.span.start, rules["indefinite"]))
 
 
 class Ear:
@@ -95,19 +112,21 @@ class Ear:
     def hear(self, text: str, today: date, expecting: Expecting) -> Heard:
         utterance, lexicon, rules = self.utterance(text), self.lexicon(), self.tongue.data
         name = hear_introduction(utterance)
-        namings = self._whole_names(utterance, lexicon, expecting) if lexicon else []
+        known = lexicon.phrases.everywhere(utterance) if lexicon else ()
+        places = {span for span, senses in known if any(sense.value for sense in senses)}
+        namings = lexicon.names.whole(utterance, places, expecting.asking == "item") if lexicon else []
         self._idioms.claim(utterance, "idiom")
-        cues = self._cue_spans(utterance)
+        cues = self._cue_spans(utterance, places)
         digits = hear_digits(utterance, expected=False)
         place = self._place(utterance, expecting)
         when = hear_when(utterance, today, expecting.asking, self.country not in rules["when"]["month_first"])
         digits += hear_digits(utterance, expected=True) if expecting.digits else ()
         runs = digits + hear_digits(utterance.copy(), expected=True)
-        amounts, numbers = self._figures(utterance)
+        amounts, numbers = hear_figures(utterance)
         kinds = self._appointments.claim(utterance, "appointment")
         if expecting.asking == "name" and not name and not namings:
             name = hear_bare_name(utterance)
-        mentions = self._mentions(utterance, lexicon, namings, cues) if lexicon else []
+        mentions = self._mentions(utterance, lexicon, namings, cues, expecting) if lexicon else []
         wishes = hear_wishes(utterance, mentions, lexicon, expecting.column, when.day) if lexicon else Wishes()
         self._business.claim(utterance, "business")
         unknown = utterance.leftover()
@@ -121,7 +140,7 @@ class Ear:
             items=tuple(naming.references for naming in sorted(namings, key=lambda naming: naming.span.start)),
             stranger=bool(lexicon) and not namings and names_a_stranger(utterance),
             place=place,
-            noun=any(mention.sense("noun") for mention in mentions),
+            noun=any(_in_general(utterance, mention) for mention in mentions),
             wishes=wishes,
             unmet_wish=any(utterance.before(index, rules["criteria"]["wish"]) for index in unknown),
             asked=hear_questions(utterance, mentions, lexicon),
@@ -134,21 +153,22 @@ class Ear:
             numbers=numbers,
         )
 
-    def _whole_names(self, utterance: Utterance, lexicon: Lexicon, expecting: Expecting) -> list[Naming]:
-        places = {span for span, senses in lexicon.phrases.everywhere(utterance) if any(s.value for s in senses)}
-        return lexicon.names.whole(utterance, places, expecting.asking == "item")
-
     def _mentions(
-        self, utterance: Utterance, lexicon: Lexicon, namings: list[Naming], cues: dict[str, list[Span]]
+        self,
+        utterance: Utterance,
+        lexicon: Lexicon,
+        namings: list[Naming],
+        cues: dict[str, list[Span]],
+        expecting: Expecting,
     ) -> list[Mention]:
         """Claims the catalog's words, and adds the names that are only recognisable once those are known."""
         taken = {span for span, _ in lexicon.phrases.everywhere(utterance)}
-        namings += lexicon.names.shortened(utterance, taken.union(*cues.values()))
-        found = [Mention(span, tuple(senses)) for span, senses in lexicon.phrases.claim(utterance, "field")]
-        if guess := lexicon.values.best(utterance, set(utterance.leftover())):
-            if utterance.before(guess[0].start, self.tongue.data["items"]["place"]) or len(guess[0]) == len(utterance):
-                utterance.claim(guess[0], "field")
-                found.append(Mention(guess[0], (guess[1],)))
+        namings += lexicon.names.shortened(utterance, taken.union(*cues.values()), expecting.items)
+        found = [_mention(utterance, span, senses) for span, senses in lexicon.phrases.claim(utterance, "field")]
+        guess, place = lexicon.values.best(utterance, set(utterance.leftover())), self.tongue.data["items"]["place"]
+        if guess and (utterance.before(guess[0].start, place) or len(guess[0]) == len(utterance)):
+            utterance.claim(guess[0], "field")
+            found.append(Mention(guess[0], (guess[1],)))
         # A mangled name may contain a field's word, as "Brier Wood Garden" does.
         for naming in lexicon.names.mangled(utterance.copy(without="field"), set(utterance.leftover())):
             utterance.claim(naming.span, "item")
@@ -156,10 +176,13 @@ class Ear:
             found = [mention for mention in found if not set(mention.span) & set(naming.span)]
         return sorted(found, key=lambda mention: mention.span.start)
 
-    def _cue_spans(self, utterance: Utterance) -> dict[str, list[Span]]:
+    def _cue_spans(self, utterance: Utterance, places: set[Span]) -> dict[str, list[Span]]:
         spans = defaultdict(list)
         for span, cues in self._cues.everywhere(utterance):
-            for cue in cues:
+            for cue in cues if not any(set(span) < set(place) for place in places) else ():
+                spans[cue].append(span)
+        for cue, pattern in self.tongue.data["cue_patterns"].items():
+            for _, span in utterance.find(pattern):
                 spans[cue].append(span)
         return spans
 
@@ -170,24 +193,6 @@ class Ear:
             utterance.claim(span, "position")
             return int(self.tongue.data["words"]["positions"][match["place"]])
         return None
-
-    def _figures(self, utterance: Utterance) -> tuple[tuple[Decimal, ...], tuple[Decimal, ...]]:
-        """The unclaimed numbers: those said as money, and the others."""
-        amounts, numbers = list[Decimal](), list[Decimal]()
-        for index, token in enumerate(utterance.tokens):
-            if token.number is None or token.ordinal or not utterance.free([index]):
-                continue
-            if (
-                amounts
-                and utterance.among(index - 1, "currencies")
-                and utterance.tokens[index - 2].number == amounts[-1]
-            ):
-                amounts[-1] += token.number / 100  # "forty dollars and fifty"
-            elif utterance.among(index - 1, "currencies") or utterance.among(index + 1, "currencies"):
-                amounts.append(token.number)
-            else:
-                numbers.append(token.number)
-        return tuple(amounts), tuple(numbers)
 
     def _anonymous(self, utterance: Utterance) -> str:
         tokens = []

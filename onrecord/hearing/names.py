@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -27,6 +27,11 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", fold(name).replace("'", "").replace("’", ""))
 
 
+def name_key(name: str) -> str:
+    """A name without what cannot be heard in it."""
+    return "".join(_words(name))
+
+
 def _spans(utterance: Utterance) -> Iterator[Span]:
     """Every unclaimed run of tokens that could be a name, the longest first."""
     for length in range(min(LONGEST_NAME, len(utterance)), 0, -1):
@@ -39,14 +44,14 @@ def _keys(utterance: Utterance, span: Span) -> list[str]:
     """The run without its spaces: as it was written, and with its numbers in digits."""
     tokens, rules = utterance.tokens[span.start : span.stop], utterance.tongue.data
     digits = "".join(rules["digits"]["signs"].get(token.word, token.word) for token in tokens)
-    return ["".join(_words("".join(token.raw for token in tokens))), digits]
+    return [name_key("".join(token.raw for token in tokens)), digits]
 
 
 class Sounds(Generic[Meaning]):
     """Finds a name that the recogniser mangled."""
 
     def __init__(self, meanings: Mapping[str, Meaning]) -> None:
-        self._meanings = {"".join(_words(name)): meaning for name, meaning in meanings.items()}
+        self._meanings = {name_key(name): meaning for name, meaning in meanings.items()}
         self._by_sound, self._by_shape = defaultdict(list), defaultdict(list)
         for key in self._meanings:
             if len(key) >= SHORTEST_GUESS:
@@ -74,6 +79,13 @@ class Sounds(Generic[Meaning]):
             return None
         _, _, span, key = max(found, key=lambda guess: guess[:2])
         return span, self._meanings[key]
+
+
+def _proper(utterance: Utterance, index: int) -> bool:
+    """Whether a word is written as a name is, and not just as the first of its sentence."""
+    token = utterance.tokens[index]
+    opens = index == 0 or utterance.tokens[index - 1].sentence != token.sentence
+    return token.raw.istitle() and not opens and not utterance.among(index - 1, "possessives")
 
 
 def _amid(utterance: Utterance, span: Span, unknown: set[int]) -> bool:
@@ -106,9 +118,9 @@ class Names:
         articles, spoken = tongue.data["words"]["articles"], defaultdict(list)
         for reference, words in worded.items():
             core = [w for w in words if w not in articles and w not in self.common and tongue.stem(w) not in nouns]
-            code = "".join(_words(reference))
-            for key in {"".join(words), "" if code.isdigit() else code}:
-                self._whole[key].append(reference)
+            code = name_key(reference)
+            self._add_whole("".join(words), reference)
+            self._add_whole(code, reference)
             self._numbers[re.sub(r"\D", "", code)].append(reference)
             parts = {"".join(core[:end]) for end in range(1, len(core) + 1)} | {"".join(core[1:])}
             heard_as = {"".join(words), "".join(core)}
@@ -128,7 +140,8 @@ class Names:
         self._whole |= {self._ordinal.sub(ORDINAL, key): found for key, found in self._whole.items()}
 
     def _add_whole(self, key: str, reference: str) -> None:
-        if self._whole[key][-1:] != [reference]:
+        """A bare number names nothing: it is more likely a time or a price."""
+        if not key.isdigit() and self._whole[key][-1:] != [reference]:
             self._whole[key].append(reference)
 
     def whole(self, utterance: Utterance, places: set[Span], asked: bool) -> list[Naming]:
@@ -136,22 +149,25 @@ class Names:
         found, rules = [], utterance.tongue.data["items"]
         for span in _spans(utterance):
             references = next(filter(None, (self._whole.get(key) for key in _keys(utterance, span) if key)), None)
-            if references is None and (digits := _keys(utterance, span)[1]).isdigit():
-                if utterance.before(span.start, rules["reference"]) or (asked and len(digits) > 1):
-                    references = self._numbers.get(digits)
+            numbered = references is None and (digits := _keys(utterance, span)[1]).isdigit()
+            if numbered and (utterance.before(span.start, rules["reference"]) or (asked and len(digits) > 1)):
+                references = self._numbers.get(digits)
             inside = any(set(span) < set(place) for place in places)
             if references and not inside and not (span in places and utterance.before(span.start, rules["place"])):
                 utterance.claim(span, "item")
                 found.append(Naming(span, tuple(references)))
         return found
 
-    def shortened(self, utterance: Utterance, taken: set[Span]) -> list[Naming]:
+    def shortened(self, utterance: Utterance, taken: set[Span], at_hand: Collection[str]) -> list[Naming]:
         """Names without their common words, their first words alone, and streets. `taken` runs mean something else."""
         found, known = [], {index for span in taken for index in span}
         unknown = set(utterance.leftover()) - known
         for span in _spans(utterance):
             key = _keys(utterance, span)[0]
-            references = self._cores.get(key) or self._parts.get(key)
+            references = self._cores.get(key) or self._parts.get(key, [])
+            if key not in self._cores and len(span) == 1 and not _proper(utterance, span.start):
+                # One ordinary word is a name only among the items at hand.
+                references = [reference for reference in references if reference in at_hand]
             numbered = (
                 span.start > 0 and utterance.word(span.start - 1).isdigit() and len(utterance.word(span.start - 1)) > 1
             )
@@ -171,8 +187,6 @@ def names_a_stranger(utterance: Utterance) -> bool:
     """Whether the turn seems to name an item that the catalog does not have."""
     rules = utterance.tongue.data["items"]
     for index in utterance.leftover():
-        token = utterance.tokens[index]
-        opens = index == 0 or utterance.tokens[index - 1].sentence != token.sentence
-        if (token.raw.istitle() and not opens) or utterance.before(index, rules["names_follow"]):
+        if _proper(utterance, index) or utterance.before(index, rules["names_follow"]):
             return True
     return any(utterance.find(rules["unknown_reference"]))

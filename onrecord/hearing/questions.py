@@ -1,6 +1,7 @@
 """Which fields a turn asks about, and what else it asks that the catalog cannot tell."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from onrecord.hearing.lexicon import Lexicon, Mention
 from onrecord.hearing.utterance import Span, Utterance
@@ -22,7 +23,7 @@ def parts(utterance: Utterance) -> list[Span]:
         i for i, token in enumerate(utterance.tokens) if i == 0 or token.clause != utterance.tokens[i - 1].clause
     }
     edges = [*sorted(starts), len(utterance)]
-    return [range(start, stop) for start, stop in zip(edges, edges[1:], strict=False)]
+    return [range(start, stop) for start, stop in pairwise(edges)]
 
 
 def asks(utterance: Utterance, part: Span) -> bool:
@@ -44,20 +45,26 @@ def hear_questions(utterance: Utterance, mentions: list[Mention], lexicon: Lexic
 
 def _columns(utterance: Utterance, part: Span, mentions: list[Mention], lexicon: Lexicon) -> list[str]:
     rules, fields = utterance.tongue.data["questions"], lexicon.fields
-    named = [sense.column for m in mentions if (sense := m.sense("field", "opposite") or m.sense("value"))]
-    hints = [m.senses[0].column for m in mentions if m.senses[0].role in ("hint", "less", "more", "unit")]
+    named = [sense.column for m in mentions if (sense := m.senses[0]).role in ("field", "opposite", "value")]
+    hints = [m.senses[0].column for m in mentions if m.senses[0].role in ("hint", "unit")]
     if not hints and not named and any(utterance.among(index, "currencies") for index in part):
         hints = list(lexicon.prices[:1])
     unknown = utterance.leftover(part)
-    for hint in hints:
+    # "Where can I reach them?" is about reaching them: a question word gives way to any other hint.
+    words = {m.senses[0].column for m in mentions if len(m.span) == 1 and utterance.among(m.span.start, "asking_words")}
+    for hint in [hint for hint in hints if hint not in words] or hints:
         kinds = {fields[column].type for column in named}
-        if fields[hint].type == "money" and "money" not in kinds and kinds & {"yes_no", "list"} and not unknown:
-            if not any(utterance.among(index, "conjunctions") for index in part[1:]):
-                return []  # what parking costs is not told by whether there is any
-        if not unknown and fields[hint].type not in kinds and (not named or fields[hint].type == "money"):
+        money, joined = fields[hint].type == "money", any(utterance.among(i, "conjunctions") for i in part[1:])
+        if money and "money" not in kinds and kinds & {"yes_no", "list"} and not joined:
+            return []  # what parking costs is not told by whether there is any
+        # Anyone whom a caller wants to reach about an item is reached on its number.
+        plain = not unknown or (fields[hint].type == "phone" and all(utterance.among(i, "people") for i in unknown))
+        if plain and fields[hint].type not in kinds and (not named or money or joined):
             named.append(hint)
-    # A figure on record is today's, and is not the answer to "what would it be if".
-    own = Utterance(utterance.tokens[part.start : part.stop], utterance.tongue)
-    if any(own.find(rules["hypothetical"])):
+    # A sum on record is today's, and tells neither what it would be nor how it is paid.
+    as_said = Utterance(utterance.tokens[part.start : part.stop], utterance.tongue)
+    if any(as_said.find(rules["hypothetical"])) or any(
+        span.start in part for _, span in utterance.find(rules["procedure"])
+    ):
         named = [column for column in named if fields[column].type != "money"]
     return named

@@ -1,0 +1,1 @@
+"""Rebuilds the decision model's adapter: `make train`."""
