@@ -17,9 +17,9 @@ def _voice(name: str) -> Voice:
     return Voice(name, steady=True)
 
 
-def spoken(words: str, voice: str = VOICES[0], *, phone: bool = False) -> Samples:
+def spoken(words: str, voice: str = VOICES[0], *, phone: bool = False, pace: float = 1.0) -> Samples:
     """From the first audible sample to the last. `phone` leaves only what an 8 kHz line carries."""
-    samples = _voice(voice).say(Sentence(words, Source("tool", "caller"), words))
+    samples = _voice(voice).say(Sentence(words, Source("tool", "caller"), words), pace)
     rate = PHONE_RATE if phone else RATE
     samples = resample(resample(samples, VOICE_RATE, rate), rate)
     audible = np.flatnonzero(np.abs(samples) > AUDIBLE)

@@ -20,7 +20,7 @@ PAUSE = 3 * STEP
 """The silence at which recognition starts."""
 LEAD_IN = 10
 """Windows kept from before the voice was noticed, which hold its first consonant."""
-FORGETS_AFTER = 60
+FORGETS_AFTER = 30
 """Windows of silence. Silero's memory of a long silence makes it slow to notice a short word."""
 
 

@@ -25,7 +25,9 @@ HINT_TOKENS = 96
 STYLE_ALLOWANCE = 1.5
 """Nats that Whisper spends on capitals and punctuation, which say nothing of how well it heard."""
 CONFIDENT = 0.45
-NO_SPEECH = 0.5
+BEYOND_DOUBT = 0.62
+"""The confidence asked of a sound that could as well be a cough, or that Whisper itself doubts is speech."""
+NO_SPEECH = 0.45
 SHORTEST_MUMBLE = 0.6
 """Seconds. A shorter sound with no words in it is a cough or a sneeze."""
 
@@ -100,14 +102,15 @@ class Recogniser:
     def _hear(self, samples: Samples, voiced: float, names: Sequence[str], wanted: Callable[[], bool]) -> Heard:
         window = min(FULL_WINDOW, max(SHORTEST_WINDOW, math.ceil(len(samples) / RATE) + SILENCE_AFTER))
         # A word or two has nothing to outweigh a hint, and would be bent into one of the names.
-        guess = self._guess(samples, window, names if voiced > 0.7 else (), wanted)
+        first = guess = self._guess(samples, window, names if voiced > 0.7 else (), wanted)
         if guess and (guess.repeats or not guess.sound) and (guess.no_speech < NO_SPEECH or guess.ran_on):
             guess = self._guess(samples, FULL_WINDOW, (), wanted)
-        if guess is None:
+        if first is None or guess is None:
             return Heard("mumble", whole=False)
-        if guess.sound and (guess.no_speech < NO_SPEECH or guess.confidence > 0.7):
+        doubts = (voiced < SHORTEST_MUMBLE) + (first.no_speech >= NO_SPEECH)
+        if guess.sound and (doubts == 0 or (doubts == 1 and guess.confidence >= BEYOND_DOUBT)):
             return Heard("words", guess.text, guess.confidence)
-        return Heard("mumble" if voiced >= SHORTEST_MUMBLE and guess.no_speech < NO_SPEECH else "noise", whole=False)
+        return Heard("noise" if doubts else "mumble", whole=False)
 
     def _guess(self, samples: Samples, window: int, names: Sequence[str], wanted: Callable[[], bool]) -> Guess | None:
         if not wanted():

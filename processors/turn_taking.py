@@ -26,7 +26,11 @@ BARGE_IN = 0.15
 """Voice that stops the agent, before anyone knows what it says."""
 NEARLY_DONE = 0.5
 """With this little left to say, the agent finishes."""
+GOES_ON_WITHIN = 1.0
+"""A caller who speaks again this soon had only paused, even if the answer has begun."""
 LONG_SILENCE = 8.0
+AFTER_DOUBT = 3.0
+"""A short sound that gave no words may have been the answer, so the caller is prompted sooner."""
 LINE_STALLED = 1.0
 MOST_UNANSWERED = 4
 
@@ -37,11 +41,19 @@ class Utterance:
 
     after_reply: int | None
     recognitions: dict[Stretch, SpeechFrame] = field(default_factory=dict)
+    voiced: float = 0.0
     last_voice: float = 0.0
+    answered: str | None = None
+    """The first part of it, if that was taken for a whole turn."""
+    retracted: bool = False
     patience: float | None = None
     """The silence that ends it. None until everything said so far has been recognised."""
     exchange: Exchange | None = None
     """The reply being prepared. None for a sound that is no turn."""
+
+    @property
+    def heard(self) -> Heard:
+        return Heard.joined([frame.heard for frame in self.recognitions.values() if frame.heard])
 
 
 class TurnTaking(FrameProcessor):
@@ -53,6 +65,7 @@ class TurnTaking(FrameProcessor):
         self._session, self._listener = session, listener
         self._exchanges: deque[Exchange] = deque([Exchange(session).confirm()], MOST_UNANSWERED)
         self._utterance: Utterance | None = None
+        self._just_ended: Utterance | None = None
         self._greeted = self._holding = self._by_hand = False
         self._lost = False
         """Some speech since the latest reply gave no words."""
@@ -103,19 +116,22 @@ class TurnTaking(FrameProcessor):
                 await self._on_voice()
             elif self._utterance:
                 await self._on_pause(self._utterance)
+            elif self._just_ended and (self._listener.quiet > GOES_ON_WITHIN or self._latest.finished):
+                self._forget()
             elif self._latest.finished and not self._by_hand:
                 self._unanswered += STEP
                 if self._unanswered >= LONG_SILENCE:
                     await self._enter(Turn("", "silence"))
 
     async def _on_voice(self) -> None:
-        utterance = self._utterance = self._utterance or Utterance(self._latest.heard_out)
+        utterance = self._utterance = self._utterance or self._just_ended or Utterance(self._latest.heard_out)
+        utterance.voiced += STEP
         utterance.last_voice = time.perf_counter()
         self._withdraw()
         stretch = self._listener.stretches[-1]
         if outdated := utterance.recognitions.pop(stretch, None):
             outdated.wanted = False
-        if stretch.voiced >= BARGE_IN and stretch.peak >= SURE:
+        if min(utterance.voiced, stretch.voiced) >= BARGE_IN and stretch.peak >= SURE:
             await self._hold()
         if sum(stretch.seconds for stretch in self._listener.stretches) > LONGEST_SPEECH:
             await self._enter(Turn("", "mumble"))
@@ -128,7 +144,9 @@ class TurnTaking(FrameProcessor):
         elif utterance.patience is None or quiet < utterance.patience:
             return
         elif exchange is None:
-            self._lost |= any(frame.heard and frame.heard.kind == "mumble" for frame in utterance.recognitions.values())
+            self._lost |= utterance.heard.kind == "mumble"
+            if not utterance.heard.whole:
+                self._unanswered = max(self._unanswered, LONG_SILENCE - AFTER_DOUBT)
             self._forget()
             if self._holding:
                 self._holding = False
@@ -137,12 +155,17 @@ class TurnTaking(FrameProcessor):
             exchange.time("silence", quiet)
             self._by_hand = False
             self._begin(exchange)
+            if exchange.writes:
+                self._forget()
+            else:
+                self._utterance = None
+                self._just_ended = Utterance(None, utterance.recognitions, answered=utterance.heard.text)
 
     async def _consider(self, latest: SpeechFrame) -> None:
         """Once all that was said has been recognised, either starts on a reply or finds that it was no turn."""
         if not (utterance := self._utterance) or not self._is_last_word(latest):
             return
-        heard = Heard.joined([frame.heard for frame in utterance.recognitions.values() if frame.heard])
+        heard = utterance.heard
         call, patience, murmur = self._session.call, AFTER_MUMBLE, heard.kind == "mumble"
         if heard.kind == "words":
             patience, murmur = await self._session.run(
@@ -150,9 +173,15 @@ class TurnTaking(FrameProcessor):
             )
             if not self._is_last_word(latest):
                 return
-        if heard.kind == "noise" or (murmur and self._latest.seconds_left > NEARLY_DONE):
+        talking = self._latest.seconds_left > NEARLY_DONE
+        if not utterance.retracted and (
+            heard.kind == "noise" or heard.text == utterance.answered or (murmur and talking)
+        ):
             utterance.patience = BEFORE_RESUMING
             return
+        if utterance.answered is not None and not utterance.retracted:
+            utterance.retracted = True
+            self._session.post(call.retract)
         utterance.patience = patience
         utterance.exchange = exchange = Exchange(self._session, caller_stopped=utterance.last_voice)
         exchange.time("recognition", latest.seconds)
@@ -167,12 +196,13 @@ class TurnTaking(FrameProcessor):
         """A turn whose end needs no confirming. Speech that it cuts into is lost."""
         if not self._greeted or sum(exchange.reply is None for exchange in self._exchanges) == MOST_UNANSWERED:
             return
-        whole = not self._lost and not any(stretch.peak >= SURE for stretch in self._listener.stretches)
+        whole = not self._lost and not (self._utterance and any(part.peak >= SURE for part in self._listener.stretches))
         turn = replace(turn, after_reply=self._latest.heard_out, whole=whole)
         hold, exchange = HoldFrame(self._latest), Exchange(self._session)
         self._withdraw()
         self._by_hand = turn.kind == "typed"
         self._begin(exchange)
+        self._forget()
         await self.push_frame(hold)
         await self.push_frame(TurnFrame(exchange, turn))
 
@@ -185,7 +215,6 @@ class TurnTaking(FrameProcessor):
         self._exchanges.append(exchange.confirm())
         self._holding = self._lost = False
         self._unanswered = 0
-        self._forget()
 
     def _withdraw(self) -> None:
         if self._utterance:
@@ -194,7 +223,7 @@ class TurnTaking(FrameProcessor):
             self._utterance.exchange = self._utterance.patience = None
 
     def _forget(self) -> None:
-        self._utterance = None
+        self._utterance = self._just_ended = None
         self._listener.take()
 
     async def _watch_line(self) -> None:

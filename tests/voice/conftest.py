@@ -46,7 +46,7 @@ def switchboard(agent, hearing, voice):
     return Switchboard(agent, hearing, Recordings(voice), capacity=2)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def server():
     with running_server([*ONRECORD, "serve", "--agent", str(DEMO), "--calls", "2"]) as running:
         yield running

@@ -103,8 +103,9 @@ class Line(BaseTransport):
         return [sentence.playback for sentence in self.exchanges[reply].sentences]
 
     async def until(self, condition):
-        async with asyncio.timeout(90):
+        async with asyncio.timeout(60):
             while not condition():
+                assert not self.hung_up.is_set(), "The call ended"
                 await asyncio.sleep(0.03)
 
     async def play(self, *parts):
@@ -172,6 +173,10 @@ async def phone(switchboard, prepare=lambda line: None, *, greeted=True):
         if greeted:
             await line.hear_out()
         yield line
+    except Exception as error:
+        for exchange in line.exchanges:
+            error.add_note(f"{exchange.turn}\n    {[(said.text, said.playback) for said in exchange.sentences]}")
+        raise
     finally:
         line.hung_up.set()
         await answering

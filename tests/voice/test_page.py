@@ -58,7 +58,7 @@ def send(page, text):
 
 
 def test_a_caller_asks_a_rent_aloud_and_hears_the_right_amount(server, hearing, agent, tmp_path):
-    rent = int(agent.catalog.details("AF106").values["rent"].amount)
+    rent = int(agent.catalog.details("AF106").values["rent"].value)
     question = np.concatenate([silence(4), spoken("How much is the rent for Maple House?"), silence(60)])
     soundfile.write(tmp_path / "question.wav", question, RATE)
     microphone = ["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]

@@ -113,21 +113,24 @@ async def test_a_page_can_send_nothing_but_text_keys_and_acknowledgements(server
     assert "secret" not in server.log.read_text()
 
 
-@pytest.mark.parametrize("shows_cards", [True, False])
-async def test_the_screen_is_mentioned_only_once_the_page_has_shown_the_cards(server, demo, shows_cards):
+async def test_the_screen_is_mentioned_only_once_the_page_has_shown_the_cards(server, demo):
+    async def search(question, shows_cards):
+        async with dial(server.url, shows_cards) as caller:
+            await caller.until(caller.replies)
+            caller.send(type="text", text=question)
+            return any("screen" in sentence["text"] for sentence in await caller.hear_out(1))
+
     await all_lines_free(server)
+    shown, unshown = "Do you have a studio to buy?", "Is there a studio to buy?"
+    assert await asyncio.gather(search(shown, True), search(unshown, False)) == [True, False]
+
     ledger = ledger_of(server, demo)
-    async with dial(server.url, shows_cards) as caller:
-        await caller.until(caller.replies)
-        caller.send(type="text", text="Do you have a studio to buy?")
-        spoken_sentences = await caller.hear_out(1)
-    assert caller.replies()[1]["cards"]
-    call = ledger.calls(1)[0].id
-    on_screen = [sentence for sentence in ledger.exchanges(call)[1].sentences if "screen" in sentence.text]
-    assert [sentence.playback for sentence in on_screen] == ["heard" if shows_cards else "unplayed"]
-    assert any("screen" in sentence["text"] for sentence in spoken_sentences) == shows_cards
-    assert ("cards_not_shown" in [event.event for event in ledger.events(call)]) != shows_cards
-    assert (f"Call {call}: the page did not show" in server.log.read_text()) != shows_cards
+    calls = {call.first_words: call.id for call in ledger.calls(2)}
+    for question, playback, notes in ((shown, "heard", []), (unshown, "unplayed", ["cards_not_shown"])):
+        call = calls[question]
+        assert [said.playback for said in ledger.exchanges(call)[1].sentences if "screen" in said.text] == [playback]
+        assert [event.event for event in ledger.events(call)] == notes
+        assert server.log.read_text().count(f"Call {call}: the page did not show") == len(notes)
 
 
 def test_a_port_in_use_is_one_clear_message(server):

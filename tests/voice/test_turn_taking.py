@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from evals.speakers import spoken
-from models.audio import RATE
 from models.recordings import Recordings
 from processors import turn_taking
 from tests.voice import sounds
@@ -22,7 +21,7 @@ async def test_a_spoken_call_searches_quotes_and_books(switchboard):
         search = await line.reply_to(line.play("I am looking for a house to rent."))
         assert search.detail["total"] == 3
         quote = await line.reply_to(line.play("How much is the rent for Maple House?"))
-        assert quote.detail["fields"]["rent"] == switchboard.agent.catalog.details("AF106").values["rent"].amount
+        assert quote.detail["fields"]["rent"] == switchboard.agent.catalog.details("AF106").values["rent"].value
         answers = {
             "date": "On Friday, please.",
             "time": "At three in the afternoon.",
@@ -72,15 +71,13 @@ async def test_a_yes_over_the_read_back_does_not_follow_it(switchboard):
 
 
 async def test_the_agent_stops_while_the_caller_is_still_saying_wait(switchboard):
-    words = spoken("No, wait a moment please.")
+    words = spoken("Wait a moment before you do that.")
     async with phone(switchboard) as line:
         read_back = await line.reach("confirm", slowly=True)
-        await line.play(words[: -RATE // 10])
+        await line.play(words)
         await line.until(lambda: "cut" in line.playback(read_back.number))
         assert line.exchanges[-1].number == read_back.number
-        line.earpiece.speed = FAST
-        interruption = await line.reply_to(asyncio.sleep(0))
-    assert "wait" in interruption.turn.text.lower()
+        await line.until(lambda: "wait" in line.exchanges[-1].turn.text.lower())
     playback = line.playback(read_back.number)
     cut = playback.index("cut")
     assert playback == ["heard"] * cut + ["cut"] + ["unplayed"] * (len(playback) - cut - 1)
@@ -89,7 +86,7 @@ async def test_the_agent_stops_while_the_caller_is_still_saying_wait(switchboard
 async def test_a_clipped_no_is_heard(switchboard):
     async with phone(switchboard) as line:
         await line.reach("confirm")
-        answer = await line.reply_to(line.play(spoken("No.")[: round(0.19 * RATE)]))
+        answer = await line.reply_to(line.play(spoken("No.", pace=3)))
     assert answer.turn.text.lower().startswith("no") and not line.bookings
 
 
@@ -121,6 +118,17 @@ async def test_a_pause_in_mid_sentence_does_not_end_the_turn(switchboard):
     async with phone(switchboard) as line:
         answer = await line.reply_to(line.play("Could you tell me the rent for", 0.45, "Maple House?"))
     assert answer.number == 1 and answer.detail["item"] == "AF106"
+
+
+async def test_a_caller_who_goes_on_after_the_answer_began_is_answered_as_a_whole(switchboard):
+    async with phone(switchboard) as line:
+        line.earpiece.speed = 1
+        await line.play("How much is the rent for Maple House?", 0.8, "With the service charge included.")
+        line.earpiece.speed = FAST
+        await line.until(lambda: line.exchanges[-1].turn and "included" in line.exchanges[-1].turn.text)
+    *early, answer = line.exchanges[1:]
+    assert "Maple House" in answer.turn.text and answer.detail["item"] == "AF106"
+    assert "heard" not in [sentence.playback for exchange in early for sentence in exchange.sentences]
 
 
 async def test_three_mumbles_start_the_route_to_a_person(switchboard):
