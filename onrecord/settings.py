@@ -179,6 +179,8 @@ class Settings(Section):
     timezone: str = "UTC"
     data: str | None = None
     """The folder for calls and bookings. Default: one for this agent among the user's application data."""
+    record_audio: bool = False
+    """Keeps the sound of each spoken call for the review console. The greeting then says so."""
     catalog: CatalogSettings | None = None
     documents: DocumentSettings | None = None
     schedule: ScheduleSettings | None = None

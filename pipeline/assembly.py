@@ -1,5 +1,6 @@
 """One call's pipeline. Read it from the top to follow a turn from the caller's voice to the ledger."""
 
+from pipecat.frames.frames import InputAudioRawFrame, OutputAudioRawFrame
 from pipecat.pipeline.pipeline import Pipeline
 from pipecat.processors.frame_processor import FrameProcessor
 from pipecat.transports.base_transport import BaseTransport
@@ -16,6 +17,7 @@ from processors.keypad import Keypad
 from processors.page import PageInput, Screen
 from processors.playback import PlaybackLedger
 from processors.recognition import Recognition
+from processors.recording import Recording
 from processors.session import Session
 from processors.turn_taking import TurnTaking
 from processors.voice import Voice
@@ -34,11 +36,12 @@ def reasoning() -> list[FrameProcessor]:
 def spoken_call(
     transport: BaseTransport, session: Session, hearing: Hearing, recordings: Recordings, names: list[str], page: bool
 ) -> Pipeline:
-    echo = Echo()
+    echo, recording = Echo(), Recording(session)
     turn_taking = TurnTaking(session, Listener(hearing.detector, echo))
     return Pipeline(
         [
             transport.input(),
+            *recording.tap(InputAudioRawFrame),  # only if the owner has turned it on
             *([PageInput()] if page else []),
             Keypad(turn_taking.asking),
             turn_taking,  # finds the pauses, and decides which one ends the turn
@@ -47,6 +50,7 @@ def spoken_call(
             *([Screen()] if page else []),
             Voice(recordings),  # sentences, each with its source, and nothing else
             transport.output(),
+            *recording.tap(OutputAudioRawFrame),
             PlaybackLedger(echo),  # heard, cut or never played
         ]
     )

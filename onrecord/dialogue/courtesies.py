@@ -14,12 +14,14 @@ from onrecord.sentence import Sentence, Source
 MISSES = 3
 SILENCES = 3
 SLOWER, SLOWEST = 0.85, 0.7
+RECORDING_NOTICE = Source("phrase", "recorded")
 
 
 def greet(scene: Scene) -> Step:
     name = scene.agent.settings.name
     hello = scene.agent.wording.tool("settings", "greeting", {"name": name}, business=name)
-    return scene.say("chat", hello, "automated", "reach_person" if scene.agent.route() else "no_person", "how_help")
+    notices = ["automated", *[RECORDING_NOTICE.name] * scene.agent.settings.record_audio]
+    return scene.say("chat", hello, *notices, "reach_person" if scene.agent.route() else "no_person", "how_help")
 
 
 def alarm(scene: Scene, danger: Alarm) -> Step:
@@ -109,7 +111,7 @@ def _repeat(scene: Scene) -> Step:
         for s in last.sentences
         if s.source.kind == "phrase" or (s.source.kind == "tool" and s.source.name != "details")
     ]
-    return _keeping_question(scene, scene.say("chat", *lasting or ["how_help"]))
+    return _keeping_question(scene, scene.say("chat", *(lasting or [scene.phrase("how_help")])))
 
 
 def _abilities(scene: Scene) -> list[Sentence]:
