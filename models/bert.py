@@ -37,11 +37,11 @@ class Bert:
     def means(self, sequences: Sequence[list[int]]) -> Vectors:
         """The mean of the last layer over each sequence of token ids."""
         output = self._encoder.forward_batch(list(sequences), token_type_ids=[[0] * len(ids) for ids in sequences])
-        states = _array(output.last_hidden_state)
+        states = as_array(output.last_hidden_state)
         return np.stack([state[: len(ids)].mean(axis=0) for state, ids in zip(states, sequences, strict=True)])
 
 
-def _array(storage: Any) -> Vectors:
+def as_array(storage: Any) -> Vectors:
     if storage.device != "cpu":
         storage = storage.to(ctranslate2.DataType.float32).to_device(ctranslate2.Device.cpu)
     return np.array(storage, dtype=np.float32)
@@ -63,13 +63,13 @@ def _convert(source: str, folder: Path) -> None:
                 f"The model {source} is a classifier. Name a sentence encoder, like {SENTENCE_ENCODER}."
             )
         shutil.copyfile(files / "tokenizer.json", folder / "tokenizer.json")
-    spec = _specification(config, weights)
+    spec = specification(config, weights)
     spec.validate()
     spec.optimize("int8")
     spec.save(str(folder))
 
 
-def _specification(config: dict[str, Any], weights: dict[str, Vectors]) -> Any:
+def specification(config: dict[str, Any], weights: dict[str, Vectors]) -> Any:
     def linear(spec: Any, *names: str) -> None:
         spec.weight, spec.bias = (np.concatenate([weights[f"{n}.{p}"] for n in names]) for p in ("weight", "bias"))
 

@@ -7,7 +7,6 @@ import tomlkit
 from filelock import FileLock
 from pydantic import BeforeValidator, Field, NaiveDatetime
 
-from onrecord.config import demo_folder
 from onrecord.errors import OnRecordError
 from onrecord.settings import Section, Settings
 from onrecord.store.folder import data_folder
@@ -83,7 +82,9 @@ class Script(Section):
 def script_toml(subject: str, script: Script) -> str:
     """One call as a suite holds it, a turn to a line."""
     call = tomlkit.table()
-    for key, value in script.model_dump(exclude_defaults=True).items():
+    content = script.model_dump(exclude_defaults=True)
+    content["turns"] = tuple({"say": turn["say"]} | turn for turn in content["turns"])
+    for key, value in content.items():
         call[key] = _inline(value).multiline(True) if isinstance(value, tuple) else value
     calls = tomlkit.aot()
     calls.append(call)
@@ -103,9 +104,8 @@ def _inline(value: Any) -> Any:
 
 
 def disputes_file(settings: Settings) -> Path:
-    # The demo is part of the program, and stays as it was shipped.
-    is_demo = settings.folder.resolve() == demo_folder()
-    return (data_folder(settings) if is_demo else settings.folder) / f"{DISPUTES}.toml"
+    """It holds callers' words, so it lies with the calls and not in the agent's folder."""
+    return data_folder(settings) / f"{DISPUTES}.toml"
 
 
 def add_dispute(settings: Settings, script: Script) -> Path:
@@ -114,7 +114,7 @@ def add_dispute(settings: Settings, script: Script) -> Path:
         raise OnRecordError("Say what the reply should have been: a case with no label proves nothing.")
     path, entry = disputes_file(settings), script_toml(DISPUTES, script)
     try:
-        with FileLock(data_folder(settings) / f"{DISPUTES}.lock"), path.open("a+", encoding="utf-8") as file:
+        with FileLock(f"{path}.lock"), path.open("a+", encoding="utf-8") as file:
             file.seek(0)
             if entry not in file.read():
                 file.write(f"\n{entry}")

@@ -57,6 +57,12 @@ class TextCall:
         self._latest = self._played(_stages().answer(self.call, replace(turn, after_reply=self._latest.number)))
         return self._latest
 
+    def interrupt(self, text: str) -> Reply:
+        """Speaks over the end of the latest reply, which therefore was not heard out."""
+        self.call.played(self._latest.number, len(self._latest.sentences) - 1, "cut")
+        self._latest = self._played(_stages().answer(self.call, Turn(text)))
+        return self._latest
+
     def close(self) -> None:
         self.call.close()
 

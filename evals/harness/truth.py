@@ -3,23 +3,23 @@
 import ast
 import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import astuple
 from decimal import Decimal
 
+from evals.harness.wording import figures_on_record, words
+from onrecord.approval import digest
 from onrecord.audit.evidence import Row, numbers, source_rows
 from onrecord.catalog.cells import header_key
 from onrecord.documents.formats import read_blocks
 from onrecord.documents.prose import prose
+from onrecord.language import pack
 from onrecord.settings import Settings
+from onrecord.store.folder import data_folder
 
+CODES = ("phone", "code")
 ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
-
-
-def words(text: str) -> str:
-    """Case, punctuation and digit grouping aside, padded so that `in` matches whole words."""
-    return " " + " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=\d),(?=\d{3})", "", text.casefold()))) + " "
 
 
 class Truth:
@@ -28,7 +28,10 @@ class Truth:
         self.rows: dict[str, Row] = {}
         """The listed cells of each visible row, by reference."""
         self._texts = [words(text) for text in _owner_texts(settings)]
+        self.phrases: dict[str, str] = pack(settings.language, "phrases")["phrases"] | settings.phrases
+        self.name_key = header_key(settings.catalog.name_column) if settings.catalog else ""
         withheld = self._sort_rows()
+        self.digest = digest([self._texts, self.rows])
         cells = (words(cell) for row in self.rows.values() for cell in row.values())
         public = {word for text in (*self._texts, *cells) for word in text.split()}
         # A value that is short, or also stands in a public place, proves nothing by being said.
@@ -37,16 +40,26 @@ class Truth:
     def owner_wrote(self, sentence: str) -> bool:
         return any(words(sentence) in text for text in self._texts)
 
-    def figures(self, reference: str) -> set[Decimal]:
-        """All the numbers that an item's listed fields hold or compute, or are worded with."""
+    def cell(self, reference: str, column: str) -> str:
+        """A listed field as the source has it, or as its formula gives it. Empty if it has no value."""
         assert self.settings.catalog
-        row, fields = self.rows[reference], self.settings.catalog.fields.values()
-        # Whichever way round a cell uses points and commas.
-        found = {n for cell in row.values() for style in ("en", "de") for n in numbers(cell, style)}
-        for field in fields:
-            found |= numbers(f"{field.label} {field.unit} {field.note}", self.settings.language)
-            with suppress(SyntaxError, KeyError, ValueError, ArithmeticError):
-                found.add(round(self._compute(_parsed(field.formula), row), 2))
+        field, row = self.settings.catalog.fields[column], self.rows[reference]
+        with suppress(SyntaxError, KeyError, ValueError, ArithmeticError):
+            return f"{self._compute(_parsed(field.formula), row):.2f}" if field.formula else row[header_key(column)]
+        return ""
+
+    def figures(self, reference: str, columns: Iterable[str]) -> set[Decimal]:
+        """The numbers that a sentence on these fields of an item may hold: theirs, and those of its name."""
+        catalog, language = self.settings.catalog, self.settings.language
+        assert catalog
+        found = figures_on_record(f"{reference} {self.rows[reference][self.name_key]}", language)
+        for column in columns:
+            field, cell = catalog.fields[column], self.cell(reference, column)
+            # Whichever way round a cell uses points and commas, or spaces its thousands.
+            held = figures_on_record(cell, language) | numbers(cell, "de") | numbers(re.sub(r"[\s']", "", cell))
+            found |= held | figures_on_record(f"{column} {field.label} {field.unit} {field.say}", language)
+            found |= {2000 + year for year in held} if field.type == "date" else set()
+            found |= figures_on_record('"' + re.sub(r"\D", "", cell) + '"', language) if field.type in CODES else set()
         return found
 
     def _compute(self, node: ast.expr, row: Row) -> Decimal:
@@ -94,11 +107,12 @@ def _holds(row: Row, column: str, values: tuple[str, ...]) -> bool:
 def _owner_texts(settings: Settings) -> Iterator[str]:
     yield from (emergency.say for emergency in settings.emergencies)
     yield from (field.note for field in (settings.catalog.fields.values() if settings.catalog else ()))
-    if not settings.documents:
-        return
-    root = settings.folder / settings.documents.path
+    paths = [data_folder(settings) / "answers.csv"]
+    if settings.documents:
+        root = settings.folder / settings.documents.path
+        paths += [root, *sorted(root.rglob("*"))]
     catalog = settings.catalog and (settings.folder / settings.catalog.source).resolve()
-    for path in [root] if root.is_file() else sorted(root.rglob("*")):
+    for path in paths:
         if path.resolve() != catalog:
             # A file that cannot be read supports no sentence.
             with suppress(Exception):

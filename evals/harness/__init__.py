@@ -1,0 +1,1 @@
+"""Plays labelled calls against an agent, marks the replies, and decides the gate."""

@@ -1,0 +1,55 @@
+"""The usual design, which OnRecord is measured against: a language model that is shown what was retrieved, and is told
+to keep to it."""
+
+from collections.abc import Iterator, Sequence
+
+from llama_cpp import Llama
+
+from models.audio import THREADS
+from models.decider import decider_file
+from onrecord.agent import Agent
+from onrecord.call import Call
+from onrecord.turn import Turn
+
+MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+LONGEST_REPLY = 80
+"""Tokens."""
+PROMPT = """<|im_start|>system
+You answer the phone for {business}. Answer in one or two short sentences, using only the records that you are given. \
+Never guess, and never invent a figure, a policy or a promise. If the records do not answer the question, say exactly: \
+"I don't have that on record. Shall I ask someone to call you back?"<|im_end|>
+<|im_start|>user
+Records:
+{records}
+
+Question: {question}<|im_end|>
+<|im_start|>assistant
+"""
+
+
+class PromptOnly:
+    def __init__(self, agent: Agent) -> None:
+        self._agent = agent
+        self._llama = Llama(
+            str(decider_file(MODEL)), n_ctx=2048, n_threads=THREADS, n_threads_batch=THREADS, verbose=False
+        )
+
+    def context(self, question: str) -> list[str]:
+        """The passages and the named items that OnRecord's own grounding finds, with their figures."""
+        evidence = Call(self._agent).ground(Turn(question))
+        passages = [" ".join(self._agent.knowledge.read(h.passage).sentences) for h in evidence.hits if not h.item]
+        return [*passages, *(fact for reference in evidence.items[:2] for fact in item_facts(self._agent, reference))]
+
+    def stream(self, question: str, context: Sequence[str]) -> Iterator[str]:
+        records = "\n".join(context) or "(none)"
+        prompt = PROMPT.format(business=self._agent.settings.name, records=records, question=question)
+        for chunk in self._llama.create_completion(prompt, max_tokens=LONGEST_REPLY, temperature=0, stream=True):
+            assert isinstance(chunk, dict)
+            yield chunk["choices"][0]["text"]
+
+
+def item_facts(agent: Agent, reference: str) -> list[str]:
+    assert agent.catalog
+    item = agent.catalog.details(reference)
+    known = [column for column, value in item.values.items() if value is not None]
+    return [" ".join(sentence.text for sentence in agent.describer.field(item, column)) for column in known]

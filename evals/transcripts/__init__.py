@@ -1,0 +1,1 @@
+"""Scores calls that any agent made, from their transcripts."""
