@@ -84,11 +84,12 @@ class Decider:
 
     def _admitted(self, grammar: Any, scores: dict[int, float]) -> dict[int, float]:
         """Has the grammar judge these few tokens. Over the whole vocabulary it would cost more than the model."""
-        entries = (llama_cpp.llama_token_data * len(scores))(*((token, score, 0.0) for token, score in scores.items()))
+        scored = [llama_cpp.llama_token_data(token, score, 0.0) for token, score in scores.items()]
+        entries = (llama_cpp.llama_token_data * len(scored))(*scored)
         llama_cpp.llama_sampler_apply(
             grammar, ctypes.byref(llama_cpp.llama_token_data_array(entries, len(scores), -1, False))
         )
-        return {entry.id: entry.logit for entry in entries if entry.logit > -math.inf}
+        return {int(entry.id): float(entry.logit) for entry in entries if entry.logit > -math.inf}
 
     def _feed(self, tokens: list[int]) -> None:
         """Evaluates only what differs from the tokens that the context already holds."""
@@ -123,10 +124,10 @@ def decider_file(source: str, adapter: Path | None = None) -> Path:
     return prepared(source + tuning, build) / "model.gguf"
 
 
-def load_decider(settings: ModelSettings, language: str) -> Decider:
+def load_decider(settings: ModelSettings, language: str) -> Decider | EvidenceAlone:
     """The default model has the project's adapter merged in. Any other is given instructions and examples instead."""
-    if settings.decider is None and settings.adapter is None and not ADAPTER.exists():
-        return EvidenceAlone()  # TEMP
+    if settings.decider == "none":
+        return EvidenceAlone()
     if settings.decider is None and settings.adapter is None:
         return Decider(decider_file(BASE, ADAPTER), TUNED_PREFIX, device=settings.device)
     prefix = TUNED_PREFIX if settings.adapter else pack(language, "decision")["instructions"]

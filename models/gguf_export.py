@@ -29,7 +29,7 @@ def export(source: Path, target: Path, adapter: Path | None) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     tuning = load_file(adapter) if adapter else {}
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    tensors = sorted(safetensors.deserialize((source / "model.safetensors").read_bytes()), key=lambda pair: pair[0])
+    tensors = safetensors.deserialize((source / "model.safetensors").read_bytes())  # type: ignore[no-untyped-call]
     for name, tensor in tqdm(tensors, desc="Converting the decision model", unit="tensor"):
         weights = _floats(tensor["data"], tensor["dtype"]).reshape(tensor["shape"])
         if f"{name}.a" in tuning:

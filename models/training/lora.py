@@ -27,7 +27,7 @@ HELD_OUT = 10
 
 def attach(model: Any) -> dict[str, Any]:
     """Adds a low-rank update to each tuned weight, and returns its two factors by name."""
-    factors = {}
+    factors: dict[str, Any] = {}
     for name, layer in model.named_modules():
         if name.endswith(TUNED):
             a = torch.nn.Parameter(torch.randn(RANK, layer.in_features) / layer.in_features**0.5)

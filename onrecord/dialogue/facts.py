@@ -130,7 +130,7 @@ def hours(scene: Scene) -> Step:
         return scene.say("answer", status, on(now.date()))
     first = heard.when.earliest or now.date()
     week = [first + timedelta(ahead) for ahead in range(7)]
-    sentences = []
+    sentences: list[Sentence] = []
     for spans, run in groupby(week, key=schedule.hours_on):
         days = list(run)
         if len(days) == 1 or not spans:

@@ -14,7 +14,9 @@ class Alarms:
     def __init__(self, emergencies: Sequence[Emergency], tongue: Tongue) -> None:
         rules = tongue.data["emergency"]
         general = next((emergency.say for emergency in emergencies if not emergency.when), None)
-        dangers = [(words, emergency.say) for emergency in emergencies for words in emergency.when]
+        dangers: list[tuple[str, str | None]] = [
+            (words, emergency.say) for emergency in emergencies for words in emergency.when
+        ]
         dangers += [(words, general) for words in rules["dangers"]]
         self._dangers = [([token.stem for token in tongue.tokens(words)], Alarm(say)) for words, say in dangers]
         self._things, self._neutral = tongue.stems(rules["things"]), tongue.neutral

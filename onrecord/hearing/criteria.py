@@ -127,7 +127,8 @@ class _Reader:
         elif joined := utterance.after(index, rules["range"]):
             if following != rules["and"] or utterance.before(index, rules["between"]):
                 high, span = utterance.tokens[joined[-1]].number or low, range(index, joined.stop)
-                low *= 1000 if high >= 1000 > low and low * 1000 <= high else 1  # "two to three thousand"
+                if 0 < 100 * low <= high:  # "two to three thousand"
+                    low *= 10 ** int(math.log10(high / low))
         test, lead = self._comparison(span.start, "before")
         column, per, end = self._measured(span, low, bool(test))
         if column is None:
@@ -201,7 +202,8 @@ class _Reader:
                 return column, per, end
         alone = not utterance.leftover() and not utterance.before(span.start, rules["points"])
         if (
-            self.open_column in self.lexicon.directory.spans
+            self.open_column
+            and self.open_column in self.lexicon.directory.spans
             and alone
             and not money
             and self._plausible(self.open_column, value)

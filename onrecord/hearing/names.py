@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 from jellyfish import metaphone
 from rapidfuzz import fuzz, process
+from rapidfuzz.distance import Levenshtein
 
 from onrecord.catalog.values import Directory
 from onrecord.hearing.utterance import ORDINAL, Span, Tongue, Utterance, fold
@@ -15,8 +16,8 @@ from onrecord.hearing.utterance import ORDINAL, Span, Tongue, Utterance, fold
 LONGEST_NAME = 9
 SHORTEST_GUESS = 6
 """Letters. Shorter names resemble too many ordinary words."""
-ALIKE_IN_SPELLING = 86
-ALIKE_GIVEN_SOUND = 68
+ALIKE = (66, 72, 87)
+"""How alike in spelling, of 100, a run must be to a name from which it differs by no sound, by one, and by more."""
 GUESSES = 40
 """Runs of words tried by sound in one turn, which bounds the cost of a monologue."""
 
@@ -52,12 +53,10 @@ class Sounds(Generic[Meaning]):
 
     def __init__(self, meanings: Mapping[str, Meaning]) -> None:
         self._meanings = {name_key(name): meaning for name, meaning in meanings.items()}
-        self._by_sound, self._by_shape = defaultdict(list), defaultdict(list)
+        self._by_shape = defaultdict(list)
         for key in self._meanings:
             if len(key) >= SHORTEST_GUESS:
-                sound = metaphone(key)
-                self._by_sound[sound].append(key)
-                self._by_shape[sound[:1], len(key)].append(key)
+                self._by_shape[metaphone(key)[:1], len(key)].append(key)
 
     def best(self, utterance: Utterance, unknown: set[int]) -> tuple[Span, Meaning] | None:
         found = []
@@ -67,14 +66,14 @@ class Sounds(Generic[Meaning]):
             if len(key) < SHORTEST_GUESS - 1 or _amid(utterance, span, unknown):
                 continue
             sound = metaphone(key)
-            near = [
-                name for size in range(len(key) - 3, len(key) + 4) for name in self._by_shape.get((sound[:1], size), ())
-            ]
-            for names, cutoff in ((self._by_sound.get(sound, []), ALIKE_GIVEN_SOUND), (near, ALIKE_IN_SPELLING)):
-                match = process.extractOne(key, names, scorer=fuzz.ratio, score_cutoff=cutoff)
+            sizes = range(len(key) - 3, len(key) + 4)
+            near = [name for size in sizes for name in self._by_shape.get((sound[:1], size), ())]
+            for name, spelling, _ in process.extract(key, near, scorer=fuzz.ratio, score_cutoff=ALIKE[0]):
+                # One sound off is much, in a short name.
+                slips = min(Levenshtein.distance(sound, metaphone(name)) * (1 + (len(sound) < 4)), len(ALIKE) - 1)
                 # A figure is either right or names something else.
-                if match and re.sub(r"\D", "", match[0]) == re.sub(r"\D", "", key):
-                    found.append((match[1], len(span), span, match[0]))
+                if spelling >= ALIKE[slips] and re.sub(r"\D", "", name) == re.sub(r"\D", "", key):
+                    found.append((spelling, len(span), span, name))
         if not found:
             return None
         _, _, span, key = max(found, key=lambda guess: guess[:2])

@@ -90,7 +90,7 @@ class Tongue:
         return re.compile(f"(?<= )(?:{source})(?= )")
 
     def _alternatives(self, table: str) -> list[str]:
-        return sorted(self.data["words"][table], key=len, reverse=True)
+        return [re.escape(words) for words in sorted(self.data["words"][table], key=len, reverse=True)]
 
     def tokens(self, text: str) -> list[Token]:
         text = unicodedata.normalize("NFKC", text).replace("’", "'")

@@ -1,0 +1,58 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+
+# Only llama.cpp's library is used.
+LLAMA_PARTS := -DLLAVA_BUILD=OFF -DLLAMA_BUILD_COMMON=OFF -DLLAMA_BUILD_TOOLS=OFF -DLLAMA_BUILD_EXAMPLES=OFF \
+	-DLLAMA_BUILD_SERVER=OFF -DLLAMA_BUILD_TESTS=OFF
+export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell getconf _NPROCESSORS_ONLN)
+
+.PHONY: run install test lint check eval bench train demo
+
+run: .venv/installed  ## Serve the demo agency on localhost
+	$(BIN)/onrecord serve $(ARGS)
+
+install: .venv/installed
+
+test: .venv/installed-dev
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+check: lint test eval
+
+eval: .venv/installed  ## The release gate
+	$(BIN)/onrecord audit
+	$(BIN)/onrecord eval
+	$(BIN)/onrecord eval --agent examples/subscriptions
+
+bench: .venv/installed
+	$(BIN)/onrecord bench $(ARGS)
+
+demo: .venv/installed  ## Rebuild the demo's database and corpus from catalog.csv and documents/
+	$(BIN)/python -m evals.demo_catalog
+	$(BIN)/onrecord build
+
+train: .venv/installed .venv-train/installed  ## Rebuild the decision model's adapter
+	$(BIN)/python -m models.training.examples .venv-train/examples.json
+	.venv-train/bin/python -m models.training.lora .venv-train/examples.json models/artefacts/decider-lora.safetensors
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "OnRecord needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	@echo "Installing. The first time, this compiles llama.cpp, which takes a few minutes with no output."
+	CMAKE_ARGS="$(LLAMA_PARTS) $(CMAKE_ARGS)" $(PIP) install -c constraints.txt -e .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(PIP) install -c constraints.txt -e '.[dev]'
+	touch $@
+
+# Torch stays out of the environment that takes calls.
+.venv-train/installed:
+	$(PYTHON) -m venv .venv-train
+	.venv-train/bin/python -m pip install torch==2.13.0 transformers==5.27.1
+	touch $@
