@@ -1,21 +1,22 @@
 """Plays scripted calls into a running server in real time, and times each answer at the caller's end."""
 
 import asyncio
+import sys
 import time
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 
 from evals.speakers import VOICES, spoken
-from evals.web_caller import WebCaller, dial
+from evals.web_caller import FRAME, LINE_RATE, WebCaller, dial
 from models.audio import Samples
 
 SCRIPT = Path(__file__).with_name("latency.toml")
 LINES = list(product((False, True), VOICES))
 """Whether the line is 8 kHz, and who speaks."""
-ANSWERS_WITHIN = 15
+ANSWERS_WITHIN, LONGEST_BREATH = 15, 0.5
 """Seconds."""
 
 
@@ -67,8 +68,9 @@ async def speak(caller: WebCaller, line: Line) -> Timed:
     except TimeoutError:
         return Timed(line, line.kind, None)
     timed = Timed(line, line.kind, 1000 * (min(sound for sound in caller.sounds if sound > last) - last))
-    if over_agent and (stopped := max(sound for sound in caller.sounds if sound <= last)) > first:
-        timed.stop_ms = 1000 * (stopped - first)
+    gaps = (before for before, after in pairwise(caller.sounds) if after > first and after - before > LONGEST_BREATH)
+    if over_agent and (stopped := next(gaps, last)) > first:
+        timed.stop_ms = 1000 * (stopped + FRAME / LINE_RATE - first)
     return timed
 
 
@@ -94,6 +96,7 @@ async def call_onrecord(url: str, script: Script) -> list[Timed]:
                 timed.kind = "write" if reply["action"] == "done" else line.kind
                 timed.cut_off = reply["reply"] > latest["reply"] + 1
                 timed.stages = next((s["timings"] for s in caller.sentences(reply["reply"], "speaking")), {})
+                print(f"{timed.answer_ms:6.0f} ms  {reply['action']:16}  {reply['heard']}", file=sys.stderr)
 
 
 async def call_baseline(url: str, lines: list[Line]) -> list[Timed]:

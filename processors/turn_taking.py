@@ -22,7 +22,7 @@ BEFORE_WRITE = 0.9
 """Silence after a yes, in which "but not Tuesday" would have begun."""
 AFTER_MUMBLE = 0.6
 BEFORE_RESUMING = 0.35
-BARGE_IN = 0.15
+BARGE_IN = 0.125
 """Voice that stops the agent, before anyone knows what it says."""
 NEARLY_DONE = 0.5
 """With this little left to say, the agent finishes."""

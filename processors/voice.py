@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from contextlib import nullcontext
 
 import numpy as np
 from pipecat.frames.frames import Frame, InterruptionFrame, TTSAudioRawFrame, TTSStoppedFrame
@@ -94,7 +95,8 @@ class Voice(FrameProcessor):
                 continue
             if clip.samples is None:
                 try:
-                    clip.samples = await asyncio.shield(self._synthesise(clip.sentence, pace))
+                    with exchange.timing("voice") if clip is clips[0] else nullcontext():
+                        clip.samples = await asyncio.shield(self._synthesise(clip.sentence, pace))
                 except Exception as error:
                     await self.push_error("A sentence could not be synthesised", error)
                     return

@@ -56,7 +56,7 @@ function showSentence({ reply, index, text, source, state, last }) {
   const { bubble, sentences } = replies.get(reply);
   if (!sentences.has(index)) {
     const [kind, ...name] = source.split(":");
-    const badge = element("span", `source ${kind}`, element("b", "", words.sources[kind]), ` ${name.join(":")}`);
+    const badge = element("span", `source ${kind}`, element("b", "", words.sources[kind]), ` ${name.join(":").split("#")[0]}`);
     badge.title = source;
     sentences.set(index, element("p", "sentence", element("span", "said", text), badge));
     if (!bubble.isConnected) addToTranscript($("transcript"), bubble);
