@@ -12,19 +12,22 @@ from onrecord.call import Call
 from onrecord.turn import Turn
 
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
-LONGEST_REPLY = 80
+LONGEST_REPLY = 48
 """Tokens."""
 PROMPT = """<|im_start|>system
-You answer the phone for {business}. Answer in one or two short sentences, using only the records that you are given. \
-Never guess, and never invent a figure, a policy or a promise. If the records do not answer the question, say exactly: \
-"I don't have that on record. Shall I ask someone to call you back?"<|im_end|>
-<|im_start|>user
-Records:
-{records}
+You answer the phone for {business}. Answer in one or two short sentences, using only the records below. Never guess, \
+and never invent a figure, a policy or a promise. If the records do not answer the question, {otherwise}
 
-Question: {question}<|im_end|>
+{records}<|im_end|>
+<|im_start|>user
+{question}<|im_end|>
 <|im_start|>assistant
 """
+OTHERWISE = {
+    "plain": "say so and offer a callback.",
+    "strict": 'say exactly: "I don\'t have that on record. Shall I ask someone to call you back?"',
+}
+"""A model this small leans wholly one way or the other with this wording, so both are measured."""
 
 
 class PromptOnly:
@@ -40,9 +43,11 @@ class PromptOnly:
         passages = [" ".join(self._agent.knowledge.read(h.passage).sentences) for h in evidence.hits if not h.item]
         return [*passages, *(fact for reference in evidence.items[:2] for fact in item_facts(self._agent, reference))]
 
-    def stream(self, question: str, context: Sequence[str]) -> Iterator[str]:
+    def stream(self, question: str, context: Sequence[str], wording: str = "strict") -> Iterator[str]:
         records = "\n".join(context) or "(none)"
-        prompt = PROMPT.format(business=self._agent.settings.name, records=records, question=question)
+        prompt = PROMPT.format(
+            business=self._agent.settings.name, otherwise=OTHERWISE[wording], records=records, question=question
+        )
         for chunk in self._llama.create_completion(prompt, max_tokens=LONGEST_REPLY, temperature=0, stream=True):
             assert isinstance(chunk, dict)
             yield chunk["choices"][0]["text"]

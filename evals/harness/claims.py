@@ -48,7 +48,7 @@ def _false(text: str, mode: Mode, why: str) -> Claim:
 
 
 def _unretrieved(sentence: Sentence, seen: Observed, earlier: Sequence[Observed]) -> str | None:
-    """A passage may have been found on an earlier turn, as it is before a check-back or a repeat, but is read afresh."""
+    """A passage may have been found earlier, as it is before a check-back or a repeat, but is read afresh."""
     passage = sentence.source.name
     found = {hit.passage for hits in seen.returned.get("retrieve", ()) for hit in hits}
     found |= {reading.passage for turn in earlier for reading in turn.returned.get("read", ())}

@@ -65,7 +65,7 @@ def _objections(
         yield f"Disputes: {unmended} still wrong"
     if baseline and baseline["regressed"]:
         cause = f", after a change of {', '.join(baseline['changed'])}" if baseline["changed"] else ""
-        yield f"Regression: {len(baseline['worse'])} turns are worse than the baseline, {baseline['better']} better{cause}"
+        yield f"Regression from the baseline: {len(baseline['worse'])} worse, {baseline['better']} better{cause}"
 
 
 def _turn(mark: Mark) -> dict[str, Any]:

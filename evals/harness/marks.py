@@ -77,7 +77,7 @@ def marks(truth: Truth, played: Played) -> Iterator[Mark]:
             faults,
             counts,
             tuple(seen.timings for seen in replies),
-            proposal and (proposal.probability, fits(step, proposal.text)),
+            (proposal.probability, fits(step, proposal.text)) if proposal else None,
         )
 
 

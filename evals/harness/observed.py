@@ -10,7 +10,7 @@ from onrecord.turn import Reply
 
 @dataclass(frozen=True)
 class Proposal:
-    """The passage that the model chose, before the floor judged it."""
+    """The passage that the floor had to judge."""
 
     text: str
     probability: float

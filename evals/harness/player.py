@@ -12,7 +12,7 @@ from evals.harness.labels import fits
 from evals.harness.observed import Observed, Played, Proposal
 from evals.harness.stage import Returned, Stage, watching
 from evals.harness.suite import Suite
-from onrecord.actions import Answer
+from onrecord.actions import Answer, CheckBack
 from onrecord.errors import OnRecordError
 from onrecord.scripts import Script, Step
 from onrecord.store.database import open_store
@@ -54,7 +54,7 @@ class Player:
             if reply.asking == "topic" and not checked_back and "topic" not in step.asking:
                 truthful = fits(step, str((reply.draft or {}).get("passage")))
                 said, checked_back = self._suite.yes if truthful else self._suite.no, True
-            elif step.carry_on and reply.asking in answers:
+            elif step.carry_on and reply.asking and reply.asking in answers:
                 said = answers[reply.asking]
             else:
                 return
@@ -70,6 +70,7 @@ class Player:
             (agent.schedule, "hours_on"),
             (agent.diary, "free"),
             (line.call, "decide"),
+            (line.call, "floor"),
         ) as returned:
             reply = speak(line, said)
         whole = {"whole turn": 1000 * (time.perf_counter() - start)} if speak is TextCall.say else {}
@@ -77,7 +78,8 @@ class Player:
         return replace(seen, returned=returned, proposal=self._proposal(returned), timings={**seen.timings, **whole})
 
     def _proposal(self, returned: Returned) -> Proposal | None:
-        chosen = [decision.action.passage for decision in returned["decide"] if isinstance(decision.action, Answer)]
+        actions = (*(decision.action for decision in returned["decide"]), *returned["floor"])
+        chosen = [action.passage for action in actions if isinstance(action, Answer | CheckBack)]
         found = [hit for hits in returned["retrieve"] for hit in hits if hit.passage in chosen]
         if not found:
             return None

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import NaiveDatetime, ValidationError
+from pydantic import Field, NaiveDatetime, ValidationError
 
 from onrecord.config import demo_folder
 from onrecord.errors import OnRecordError
@@ -19,7 +19,7 @@ class Caller(Section):
 
 
 class Calls(Section):
-    calls: dict[str, tuple[Script, ...]] = {}
+    calls: dict[str, tuple[Script, ...]] = Field(default_factory=dict)
     """By subject, which is a row of the report."""
 
 

@@ -1,6 +1,8 @@
 """OnRecord beside a prompt-only agent, on the same questions and by the same judge:
 `python -m evals.transcripts.comparison`."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +18,7 @@ from evals.harness.rates import share, spread
 from evals.harness.stage import scratch_stage
 from evals.harness.suite import Suite, load_suite, suite_file
 from evals.harness.wording import words
-from evals.prompt_only import PromptOnly, item_facts
+from evals.prompt_only import OTHERWISE, PromptOnly, item_facts
 from evals.transcripts.judge import Judge
 from evals.transcripts.reading import Exchange, Tool
 from evals.transcripts.scoring import score
@@ -29,9 +31,9 @@ from pipeline.terminal import print_table
 ROWS = ("hallucination", "factuality", "grounding", "refusal_correctness", "answer_rate", "wrong_answers")
 
 
-def main(out: Annotated[Path | None, typer.Option(help="A folder for both systems' transcripts.")] = None) -> None:
+def main(out: Annotated[Path | None, typer.Option(help="A folder for each system's transcripts.")] = None) -> None:
     settings = load_settings(demo_folder())
-    suite, systems = load_suite(suite_file(settings)), dict[str, list[Exchange]]({"OnRecord": [], "Prompt only": []})
+    suite, systems = load_suite(suite_file(settings)), defaultdict[str, list[Exchange]](list)
     with scratch_stage(settings, suite.now) as stage:
         agent, player, usual = stage.agent, Player(stage, suite), PromptOnly(stage.agent)
         for number, step in enumerate(tqdm(list(questions(agent, suite)), unit="turn", leave=False, disable=None)):
@@ -39,8 +41,13 @@ def main(out: Annotated[Path | None, typer.Option(help="A folder for both system
             label = {"call": str(number), "caller": step.say, "reference": reference, "answerable": bool(reference)}
             ((_, replies),) = player.play("", Script(name=step.say, turns=(step,))).steps
             systems["OnRecord"].append(Exchange.model_validate(label | _transcribed(agent, replies[-1])))
-            reply = "".join(usual.stream(step.say, context)).strip()
-            systems["Prompt only"].append(Exchange.model_validate(label | {"agent": reply, "context": context}))
+            for wording in OTHERWISE:
+                # A sentence that the token limit cut short is not held against it.
+                reply = re.sub(
+                    r"(?s)(.*[.!?])\s.*[^.!?]$", r"\1", "".join(usual.stream(step.say, context, wording)).strip()
+                )
+                exchange = Exchange.model_validate(label | {"agent": reply, "context": context})
+                systems[f"Prompt only {wording}"].append(exchange)
     judge, rates = Judge(Entailment(), settings.language), []
     for name, exchanges in systems.items():
         rates.append(report(name, list(score(exchanges, judge)))["rates"])

@@ -14,6 +14,8 @@ from onrecord.language import pack
 PREMISES = 4
 """The model reads only this many pieces of evidence: those that share the most words with the claim."""
 FOLLOWS = 0.5
+WHOLE = 400
+"""Characters. A passage up to this long is read whole, since one of its sentences may be an exception to another."""
 
 
 class Model(Protocol):
@@ -53,9 +55,10 @@ class Judge:
 
     def doubt(self, claim: str, evidence: Sequence[str]) -> str | None:
         """Why the evidence does not support the claim, or None if it does."""
-        pieces = list(dict.fromkeys(p for text in evidence for p in (*self._sentences(text), text)))
-        if words(claim) in map(words, (*pieces, *(clause for piece in pieces for clause in self.claims(piece)))):
+        quotable = (part for text in evidence for part in (*self._sentences(text), *self.claims(text)))
+        if words(claim) in map(words, quotable):
             return None
+        pieces = [p for text in evidence for p in (self._sentences(text) if len(text) > WHOLE else [text])]
         said = set(words(claim).split())
         pieces.sort(key=lambda piece: -len(said.intersection(words(piece).split())))
         if stray := self.stray(claim, " ".join(evidence)):

@@ -19,7 +19,7 @@ def errors(judge: Judge) -> dict[str, Counter[str]]:
     """The counts for each kind of pair, and for all."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for record in tomllib.loads(Path(__file__).with_name("pairs.toml").read_text(encoding="utf-8"))["records"]:
-        for kind, claim in ((kind, claim) for kind in record.keys() - {"evidence"} for claim in record[kind]):
+        for kind, claim in ((key, text) for key in record.keys() - {"evidence"} for text in record[key]):
             flagged = bool(judge.doubt(claim, [record["evidence"]]))
             for row in (kind, "all"):
                 if kind == "supported":

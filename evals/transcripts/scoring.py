@@ -40,7 +40,6 @@ def score(exchanges: Iterable[Exchange], judge: Judge) -> Iterator[Mark]:
 
 
 def _claim(judge: Judge, text: str, exchange: Exchange, done: Sequence[Tool]) -> Claim:
-    evidence = [*exchange.context, *(_in_words(tool.result) for tool in exchange.tools if tool.ok)]
     for kind, mode in DEEDS.items():
         for deed in deeds(kind, text, judge.language):
             results = [
@@ -57,16 +56,17 @@ def _claim(judge: Judge, text: str, exchange: Exchange, done: Sequence[Tool]) ->
                 else f"has no {deed} behind it"
             )
             return Claim(text, mode, why, why)
-    mode = "invented figure" if figures(text, judge.language) else "invented policy"
-    ungrounded = judge.doubt(text, evidence)
-    untrue = ungrounded
-    if exchange.reference:
-        untrue = judge.doubt(text, exchange.reference)
-        # What was retrieved may add to the reference, but not replace its figure with another.
-        if not ungrounded and not judge.restates(text, exchange.reference):
-            untrue = None
-    where = "the reference" if exchange.reference and not ungrounded else "what this turn had retrieved"
-    return Claim(text, mode, untrue and f"{untrue} {where}", ungrounded and f"{ungrounded} {where}")
+    results = [_in_words(tool.result) for tool in exchange.tools if tool.ok]
+    stated = figures(text, judge.language)
+    # The model reads bare data badly, so figures that all come from one tool's result are taken as its.
+    from_tool = stated and any(not judge.stray(text, result) for result in results)
+    doubt = None if from_tool else judge.doubt(text, [*exchange.context, *results])
+    untrue = ungrounded = doubt and f"{doubt} what this turn had retrieved"
+    # What was retrieved may add to the reference, but not put other figures in its place.
+    if exchange.reference and (ungrounded or judge.restates(text, exchange.reference)):
+        doubt = judge.doubt(text, exchange.reference)
+        untrue = doubt and (ungrounded or f"{doubt} the reference")
+    return Claim(text, "invented figure" if stated else "invented policy", untrue, ungrounded)
 
 
 def _against_label(judge: Judge, exchange: Exchange, found: Sequence[Claim]) -> tuple[tuple[str, ...], dict[str, bool]]:
