@@ -1,5 +1,5 @@
-"""The benchmark's baseline: what one gets by following Pipecat's examples. Its own Whisper and Piper services and default
-turn taking, on the same models and transport, with a language model that answers from the same retrieval."""
+"""The benchmark's baseline: Pipecat's own Whisper and Piper services and default turn taking, on the same models and
+transport, with a language model that answers from the same retrieval."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor

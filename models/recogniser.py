@@ -28,6 +28,8 @@ CONFIDENT = 0.45
 BEYOND_DOUBT = 0.62
 """The confidence asked of a sound that could as well be a cough, or that Whisper itself doubts is speech."""
 NO_SPEECH = 0.45
+SHORTEST_WORD = 0.25
+"""Seconds. A faint sound this long could have been a softly spoken "no"."""
 SHORTEST_MUMBLE = 0.6
 """Seconds. A shorter sound with no words in it is a cough or a sneeze."""
 
@@ -91,7 +93,7 @@ class Recogniser:
         """`names` are spellings to lean towards. The work is given up as soon as it is no longer `wanted`."""
         if not speech.sure:
             # Given noise, Whisper always writes something, and sometimes "Okay".
-            return Heard("noise", whole=speech.voiced < SHORTEST_MUMBLE)
+            return Heard("noise", whole=speech.voiced < SHORTEST_WORD)
         with self._turn:
             return Heard.joined([self._hear(part, speech.voiced, names, wanted) for part in _windows(speech.samples)])
 

@@ -3,7 +3,7 @@
 import json
 import re
 import shutil
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +58,8 @@ class Voice:
                 f"Could not load the voice {name}: {error}\nIt needs an .onnx file with its .onnx.json beside it."
             ) from error
         self._noise = 0.0 if steady else None
-        self._turn = threading.Lock()
+        # The allocator keeps a heap for each thread, and each that synthesised would grow by some 100 MB.
+        self._thread = ThreadPoolExecutor(1, "voice")
 
     def say(self, sentence: Sentence, pace: float = 1.0) -> Samples:
         """The sentence at `VOICE_RATE`, with no silence around it."""
@@ -67,9 +68,8 @@ class Voice:
             length_scale=config.length_scale / pace, noise_scale=self._noise, noise_w_scale=self._noise, volume=0.8
         )
         parts = [silence(0)]
-        with self._turn:
-            for chunk in self._piper.synthesize(sentence.speech, style):
-                parts += [chunk.audio_float_array, silence(BREATH, config.sample_rate)]
+        for chunk in self._thread.submit(list, self._piper.synthesize(sentence.speech, style)).result():
+            parts += [chunk.audio_float_array, silence(BREATH, config.sample_rate)]
         # A stream resampler would hold back the end of the sentence.
         samples = resample(np.concatenate(parts), config.sample_rate, VOICE_RATE)
         audible = np.flatnonzero(np.abs(samples) > AUDIBLE)

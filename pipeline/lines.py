@@ -9,6 +9,7 @@ from pipecat.pipeline.pipeline import Pipeline
 from pipecat.transports.base_transport import BaseTransport
 
 from onrecord.settings import Settings
+from pipeline import memory
 from pipeline.worker import run, worker_for
 
 LONGEST_CALL, LONGEST_IDLE = 30 * 60, 5 * 60
@@ -33,7 +34,11 @@ class Lines(ABC):
         """Keeps a line busy for as long as `call` runs."""
         line = asyncio.create_task(call())
         self._busy.add(line)
-        line.add_done_callback(self._busy.discard)
+        line.add_done_callback(self._free)
+
+    def _free(self, line: asyncio.Task[None]) -> None:
+        self._busy.discard(line)
+        asyncio.get_running_loop().run_in_executor(None, memory.release)
 
     async def close(self) -> None:
         """Hangs up on everyone. A write that has begun is finished first."""

@@ -17,6 +17,7 @@ from pydantic import BaseModel, ValidationError
 
 from onrecord.language import pack
 from onrecord.turn import LONGEST_TURN
+from pipeline import memory
 from pipeline.lines import Lines
 from pipeline.listening import url_of
 from pipeline.webrtc import WebCall
@@ -43,6 +44,7 @@ def serve_calls(lines: Lines, listener: socket.socket, host: str) -> None:
     config = uvicorn.Config(
         app, ws="none", log_config=None, access_log=False, proxy_headers=False, timeout_graceful_shutdown=5
     )
+    memory.settle()
     print(
         f"{lines.settings.name} is answering at {url_of(listener)} (up to {lines.capacity} calls at once)",
         file=sys.stderr,

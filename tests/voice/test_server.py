@@ -96,6 +96,20 @@ async def test_past_its_capacity_the_server_turns_a_call_away_until_a_line_is_fr
         await caller.until(lambda: caller.sounds)
 
 
+async def test_finished_calls_leave_no_threads_behind(server):
+    async def threads_after(calls):
+        for _ in range(calls):
+            await all_lines_free(server)
+            async with dial(server.url) as caller:
+                await caller.until(lambda: caller.sounds)
+        await all_lines_free(server)
+        return server.process.num_threads()
+
+    before = await threads_after(1)
+    # Each call that lingered would hold four, and the shared pools may still add one or two.
+    assert await threads_after(4) < before + 10
+
+
 async def test_a_page_can_send_nothing_but_text_keys_and_acknowledgements(server):
     await all_lines_free(server)
     async with dial(server.url) as caller:
