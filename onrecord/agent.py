@@ -20,6 +20,7 @@ from onrecord.sentence import Sentence, Source
 from onrecord.settings import Settings
 from onrecord.store.database import open_store
 from onrecord.store.diary import Diary
+from onrecord.store.folder import data_folder
 from onrecord.store.ledger import Ledger
 from onrecord.wording import Wording, placeholders
 from onrecord.wording.describe import Describer
@@ -38,7 +39,7 @@ class Agent:
         clock: Callable[[], datetime] | None = None,
     ) -> None:
         zone = ZoneInfo(settings.timezone)
-        self.settings, self.decider = settings, decider
+        self.settings, self.decider, self.reranker = settings, decider, reranker
         self.now: Callable[[], datetime] = lambda: clock().astimezone(zone) if clock else datetime.now(zone)
         self.wording = Wording(settings)
         self.speller, self.values = self.wording.speller, Values(settings, self.wording)
@@ -47,14 +48,14 @@ class Agent:
             settings, catalog.fields if catalog else {}, catalog.price_columns if catalog else ()
         )
         self.nouns: tuple[str, str] = (settings.catalog and settings.catalog.noun) or self.wording.parts["item"]
-        self.knowledge = Knowledge(settings, catalog, embedder, reranker, self.now)
+        self.store = store = open_store(settings)
+        self.knowledge = Knowledge(settings, catalog, embedder, reranker, self.now, data_folder(settings))
         self.ear = Ear(settings, catalog)
         self.ear.lexicon()
         self.alarms = Alarms(settings.emergencies, self.ear.tongue)
         self.intents = Intents(settings.transactions, reranker)
         self.schedule = Schedule(settings) if settings.schedule else None
-        store = open_store(settings)
-        self.diary, self.ledger = Diary(settings, store), Ledger(store)
+        self.diary, self.ledger = Diary(settings, store), Ledger(store, settings.language)
         self.executor = Executor(settings, store, self.diary, catalog)
 
     def route(self) -> str | None:

@@ -11,7 +11,7 @@ from typing import Any
 from onrecord.actions import Action, Choice, Reflex
 from onrecord.agent import Agent
 from onrecord.decision import Decision, decide
-from onrecord.dialogue.courtesies import greet
+from onrecord.dialogue.courtesies import RECORDING_NOTICE, greet
 from onrecord.dialogue.refusal import refuse
 from onrecord.dialogue.scene import Scene, Step
 from onrecord.dialogue.state import Prompt, State
@@ -171,6 +171,7 @@ class Call:
         """Nothing is claimed unless it is in the ledger first."""
         reply, ledger = self._reply(turn, done), self.agent.ledger
         owed = [*self._unheard.values(), *(s for s in done.sentences if done.committed and s.values == done.committed)]
+        owed += [sentence for sentence in done.sentences if sentence.source == RECORDING_NOTICE]
         try:
             if not self._opened:
                 ledger.open_call(self.id, self._channel, self.agent.now(), self._caller)

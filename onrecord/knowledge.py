@@ -8,11 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import takewhile
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from onrecord.catalog.values import Directory, Item
 from onrecord.corpus import elements
-from onrecord.documents.library import LABELS, Library, Stamp, stamp_of
+from onrecord.documents.library import ANSWERS_NAME, LABELS, Library, stamp_of
 from onrecord.documents.passages import Document, LeftOut, Passage
 from onrecord.documents.prose import closed
 from onrecord.documents.restatements import Contradiction, Restatement, Restatements
@@ -74,14 +75,18 @@ class Knowledge:
         embedder: Encoder,
         reranker: Encoder,
         clock: Callable[[], datetime] | None = None,
+        data: Path | None = None,
     ) -> None:
+        """`data` is the folder that holds the answers and labels written in the review console."""
         self._settings, self._catalog = settings, catalog
         self._embedder, self._reranker = embedder, reranker
-        self._library = Library(settings, clock)
+        self._library = Library(settings, clock, data)
+        self._label_files = [folder / LABELS for folder in (settings.folder, data) if folder]
         self._floor = Floor.fitted()
         self._lock = threading.Lock()
-        self._edition = self._compile(self._library.documents(), self._directory(), None)
-        self._labels: Stamp | None = stamp_of(str(settings.folder / LABELS))
+        documents = self._library.documents()
+        self._edition = self._compile(documents, self._directory(documents), None)
+        self._labels = [stamp_of(str(path)) for path in self._label_files]
         self._edition.search = self._index(self._edition)
 
     def retrieve(self, question: str, *, item: str | None = None, confidence: float = 1.0) -> tuple[Hit, ...]:
@@ -123,8 +128,8 @@ class Knowledge:
 
     def _current(self) -> _Edition:
         with self._lock:
-            documents, directory = self._library.documents(), self._directory()
-            labels, before = stamp_of(str(self._settings.folder / LABELS)), self._edition
+            documents, before = self._library.documents(), self._edition
+            directory, labels = self._directory(documents), [stamp_of(str(path)) for path in self._label_files]
             if documents is not before.documents or directory is not before.directory or labels != self._labels:
                 edition = self._compile(documents, directory, before.checker if directory is before.directory else None)
                 same = edition.passages == before.passages and labels == self._labels
@@ -132,8 +137,8 @@ class Knowledge:
                 self._edition, self._labels = edition, labels
             return self._edition
 
-    def _directory(self) -> Directory | None:
-        return self._catalog.directory() if self._catalog and self._settings.documents else None
+    def _directory(self, documents: Sequence[Document]) -> Directory | None:
+        return self._catalog.directory() if self._catalog and documents else None
 
     def _compile(
         self, documents: tuple[Document, ...], directory: Directory | None, checker: Restatements | None
@@ -166,11 +171,11 @@ class Knowledge:
     def _index(self, edition: _Edition) -> Search:
         titles = {document.name: document.title for document in edition.documents}
         candidates = [candidate(passage, titles[passage.document]) for passage in edition.passages.values()]
-        return self._search([*candidates, *self._labelled(candidates)], names(self._settings, edition.documents))
+        labelled = [label for path in self._label_files for label in self._labelled(path, candidates)]
+        return self._search([*candidates, *labelled], names(self._settings, edition.documents))
 
-    def _labelled(self, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+    def _labelled(self, path: Path, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
         """Each of the owner's labelled questions, as one more heading of its passage."""
-        path = self._settings.folder / LABELS
         try:
             labels = read_labels(path, self._settings.language) if path.exists() else []
         except OnRecordError as error:
@@ -219,7 +224,7 @@ def candidate(passage: Passage, title: str) -> Candidate:
 
 def names(settings: Settings, documents: Sequence[Document]) -> list[str]:
     """What the business is called. A lone document is about the whole of it, so its title counts too."""
-    titles = [document.title for document in documents if document.passages]
+    titles = [document.title for document in documents if document.passages and document.name != ANSWERS_NAME]
     return [settings.name, *(titles if len(titles) == 1 else ())]
 
 

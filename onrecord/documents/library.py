@@ -28,6 +28,9 @@ DOUBT = 10
 ASSETS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".ico", ".css", ".js", ".db", ".ini", ".tmp", ".toml", "~")
 DAY = 86_400
 LABELS = "labels.csv"
+ANSWERS = "answers.csv"
+"""In the data folder: the answers written in the review console."""
+ANSWERS_NAME = f"console/{ANSWERS}"
 
 log = logging.getLogger(__name__)
 
@@ -47,23 +50,25 @@ class _Copy:
 
 
 class Library:
-    def __init__(self, settings: Settings, clock: Callable[[], datetime] | None = None) -> None:
+    def __init__(
+        self, settings: Settings, clock: Callable[[], datetime] | None = None, data: Path | None = None
+    ) -> None:
         """Refuses a path that is missing or past the limits. Later on, the same faults silence the documents."""
         self._settings, self._rules = settings, settings.documents or DocumentSettings()
         self._root = settings.folder / Path(self._rules.path).expanduser()
         self._clock = clock or (lambda: datetime.now(UTC))
+        self._answers = data and data / ANSWERS
         self._copies: dict[str, _Copy] = {}
         self._silenced: dict[tuple[str, str], Document] = {}
         self._documents: tuple[Document, ...] = ()
         self._lock = threading.Lock()
-        if settings.documents:
-            self._documents = self._scan()
+        self._documents = self._scan()
 
     def documents(self) -> tuple[Document, ...]:
         """In order of name. The same tuple until something changes."""
         with self._lock:
             try:
-                found = self._scan() if self._settings.documents else ()
+                found = self._scan()
             except OnRecordError as error:
                 found = (self._silent(self._rules.path, str(error)),)
             if list(map(id, found)) != list(map(id, self._documents)):
@@ -88,6 +93,10 @@ class Library:
         return tuple(self._unless_stale(self._copies[name], today) for name in sorted(files))
 
     def _files(self) -> Iterator[tuple[str, str]]:
+        if self._answers and self._answers.exists():
+            yield ANSWERS_NAME, str(self._answers)
+        if not self._settings.documents:
+            return
         if self._root.is_file():
             yield self._root.name, str(self._root)
             return
@@ -138,6 +147,8 @@ class Library:
 
     def _unless_stale(self, copy: _Copy, today: date) -> Document:
         name, limit = copy.document.name, self._rules.max_age_days
+        if name == ANSWERS_NAME:
+            return copy.document
         if expired := [day for day in (copy.expires, self._rules.expires) if day and today > day]:
             return self._silent(name, f"it expired after {min(expired)}. Review it, and set a later `expires`.")
         if limit and copy.stamp and self._clock().timestamp() - copy.stamp.modified > limit * DAY:

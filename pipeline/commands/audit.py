@@ -53,10 +53,12 @@ def load_subject(settings: "Settings") -> "Subject":
     from onrecord.audit.subject import Subject
     from onrecord.catalog.catalog import Catalog
     from onrecord.knowledge import Knowledge
+    from onrecord.store.folder import data_folder
     from onrecord.wording import Wording
     from onrecord.wording.describe import Describer
 
     catalog = Catalog(settings) if settings.catalog else None
-    knowledge = Knowledge(settings, catalog, load_embedder(settings.models), load_reranker(settings.models))
+    encoders = load_embedder(settings.models), load_reranker(settings.models)
+    knowledge = Knowledge(settings, catalog, *encoders, data=data_folder(settings))
     describer = Describer(settings, catalog.fields, catalog.price_columns) if catalog else Describer(settings, {})
     return Subject(settings, catalog, knowledge, Wording(settings).phrases, describer.field)
