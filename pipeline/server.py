@@ -18,8 +18,10 @@ from pydantic import BaseModel, ValidationError
 from onrecord.language import pack
 from onrecord.turn import LONGEST_TURN
 from pipeline import memory
+from pipeline.console import console_router
 from pipeline.lines import Lines
 from pipeline.listening import url_of
+from pipeline.switchboard import Switchboard
 from pipeline.webrtc import WebCall
 
 PAGE = Path(__file__).parent / "page"
@@ -68,7 +70,8 @@ def create_app(lines: Lines, host: str) -> FastAPI:
     @app.middleware("http")
     async def guard(request: Request, respond: Callable[[Request], Awaitable[Response]]) -> Response:
         response = await respond(request) if _is_ours(request, host) else _foreign()
-        response.headers.update(HEADERS)
+        for name, value in HEADERS.items():
+            response.headers.setdefault(name, value)
         return response
 
     @app.get("/agent")
@@ -88,6 +91,8 @@ def create_app(lines: Lines, host: str) -> FastAPI:
             return {"sdp": answer}
         raise HTTPException(400, "The offer must be valid SDP, with one audio track and then one data channel.")
 
+    if isinstance(lines, Switchboard):
+        app.include_router(console_router(lines.agent))
     app.mount("/", StaticFiles(directory=PAGE, html=True))
     return app
 

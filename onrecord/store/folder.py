@@ -84,9 +84,10 @@ def _owner(folder: Path) -> dict[str, str]:
     return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
 
 
-def replace_file(path: Path, text: str) -> None:
+def replace_file(path: Path, text: str, mode: int = 0o666) -> None:
     """A reader finds the old text or the new, never a part."""
     partial = path.with_name(f"{path.name}.partial")
+    partial.touch(mode)
     with partial.open("w", encoding="utf-8") as file:
         file.write(text)
         file.flush()

@@ -10,7 +10,8 @@ from sqlalchemy import Connection, Engine, Row, select
 from sqlalchemy.exc import IntegrityError
 
 from onrecord.store.database import transaction
-from onrecord.store.tables import writes
+from onrecord.store.phones import ending, same_number
+from onrecord.store.tables import bookings, writes
 from onrecord.writes import Outcome, Request, Write
 
 
@@ -73,6 +74,17 @@ class Journal:
         query = select(writes).where(~writes.c.settled, writes.c.status.in_(("unknown", "done")))
         with transaction(self._engine) as connection:
             return connection.execute(query.order_by(writes.c.at)).all()
+
+    def bookings_then(self, phone: str, moment: datetime) -> list[dict[str, Any]]:
+        """A caller's bookings as they stood at a past moment, each as the result that last confirmed it."""
+        with transaction(self._engine) as connection:
+            similar = connection.execute(select(bookings).where(bookings.c.phone_ending == ending(phone)))
+            codes = [booking.code for booking in similar if same_number(booking.phone, phone)]
+            earlier = select(writes.c.result).where(writes.c.result["code"].as_string().in_(codes))
+            ours = writes.c.operation.in_(("book", "move", "cancel"))
+            results = connection.scalars(earlier.where(ours, writes.c.at <= moment).order_by(writes.c.at))
+            latest = {result["code"]: result for result in results}
+        return [result for result in latest.values() if result["operation"] != "cancel"]
 
     def of_call(self, call: str) -> Sequence[Row[Any]]:
         with transaction(self._engine) as connection:

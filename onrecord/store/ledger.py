@@ -66,7 +66,7 @@ class Ledger:
                 connection.execute(sentences.insert().values(call=call, reply=reply.number, playback="unplayed"), said)
             index_call(connection, call, reply_terms(reply, self._language))
             if lacks_answer(reply):
-                add_refusal(connection, call, reply, now)
+                add_refusal(connection, call, reply, trace, now)
 
     def played(self, call: str, reply: int, index: int, playback: Playback) -> None:
         this = sentences.update().filter_by(call=call, reply=reply, position=index)

@@ -1,9 +1,10 @@
 """The questions that the agent had no answer for."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import blake2s
+from typing import Any
 
 from sqlalchemy import Connection, Engine, func, select
 
@@ -25,21 +26,22 @@ class Wording:
     reply: int
 
 
-def add_refusal(connection: Connection, call: str, reply: Reply, now: datetime) -> None:
+def add_refusal(connection: Connection, call: str, reply: Reply, trace: Mapping[str, Any], now: datetime) -> None:
     question, this_call = reply.heard, select(replies).where(replies.c.call == call)
     previous = connection.execute(this_call.where(replies.c.number == reply.number - 1)).first()
-    # After "Is that about the deposit?", the question is the turn before the "no".
-    if previous and previous.detail.get("asking") == "topic" and len(words(question)) < len(words(previous.heard)):
+    # After "Is that about the deposit?", a "no" leaves the model no action to choose: the question came before it.
+    if previous and previous.detail.get("asking") == "topic" and not isinstance(trace.get("action"), dict):
         question = previous.heard
     if said := words(question):
         key = blake2s(" ".join(said).encode(), digest_size=8).hexdigest()
         connection.execute(refusals.insert().values(call=call, reply=reply.number, at=now, question=question, key=key))
 
 
-def open_wordings(engine: Engine, limit: int) -> list[Wording]:
+def open_wordings(engine: Engine, limit: int, keys: Collection[str] | None = None) -> list[Wording]:
     """Those that nobody has dealt with: the most often asked first, and then the latest."""
     count, latest = func.count(refusals.c.call.distinct()).label("calls"), func.max(refusals.c.id).label("id")
     ranked = select(count, latest).where(refusals.c.handled.is_(None)).group_by(refusals.c.key)
+    ranked = ranked if keys is None else ranked.where(refusals.c.key.in_(keys))
     top = ranked.order_by(count.desc(), latest.desc()).limit(limit).subquery()
     query = select(refusals, top.c.calls).join(top, top.c.id == refusals.c.id)
     with transaction(engine) as connection:

@@ -47,8 +47,8 @@ def reply_terms(reply: Reply, language: str) -> set[str]:
 
 
 def lacks_answer(reply: Reply) -> bool:
-    """Whether it is a refusal that the owner could end by writing an answer."""
-    return bool(_phrases(reply) & {"refuse_not_on_record", "refuse_again"})
+    """Whether it is a refusal for want of a record, and not by a rule or a fault."""
+    return bool(_phrases(reply) & {"refuse_not_on_record", "refuse_again", "refuse_unknown_item"})
 
 
 def _outcomes(reply: Reply) -> Iterator[CallOutcome]:

@@ -11,7 +11,7 @@ from sqlalchemy import text
 from onrecord.catalog.catalog import Catalog
 from onrecord.config import load_settings
 from onrecord.errors import SourceUnavailable
-from onrecord.store.callbacks import latest_callbacks
+from onrecord.store.desk import Desk
 from onrecord.writes import Callback, Cancel, Move
 
 ROOT = Path(__file__).parents[2]
@@ -91,6 +91,6 @@ def test_the_row_rule_is_checked_again_at_the_write(new_office, tmp_path):
 def test_a_callback_is_stored_only_for_a_configured_route(office):
     assert office.run(Callback("sms", "Ann", "07700900123", "a survey")).status == "failed"
     outcome = office.run(Callback("callback", "Ann", "07700900123", "a survey", "AF101"))
-    (stored,) = latest_callbacks(office.engine, 10)
+    (stored,) = Desk(office.engine, office.diary).callbacks("all")
     assert outcome.result == {"operation": "callback", "id": stored.id}
     assert (stored.name, stored.phone, stored.reason, stored.item) == ("Ann", "07700900123", "a survey", "AF101")
