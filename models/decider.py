@@ -6,6 +6,7 @@ import math
 import os
 import threading
 from collections import defaultdict
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ ADAPTER = Path(__file__).parent / "artefacts" / "decider-lora.safetensors"
 TUNED_PREFIX = "Pick the action.\n"
 CONTEXT = 1024
 MOST_THREADS = 4
+REMEMBERED = 2000
+"""Prompts. With item names masked, many turns repeat word for word, and none holds a figure from the records."""
 
 
 class Decider:
@@ -50,6 +53,7 @@ class Decider:
             ) from error
         self._vocabulary = llama_cpp.llama_model_get_vocab(self._llama.model)
         self._prefix, self._lock = prefix, threading.Lock()
+        self._logits = lru_cache(REMEMBERED)(self._evaluate)
         self._feed(self._llama.tokenize(prefix.encode()))
 
     def choose(self, ballot: Ballot) -> Vote:
@@ -71,9 +75,8 @@ class Decider:
             for tokens, bias in open_options:
                 biases[tokens[len(written)]] = max(biases[tokens[len(written)]], bias)
             if len(biases) > 1:
-                self._feed(prompt + written)
-                logits = llama_cpp.llama_get_logits_ith(self._llama.ctx, -1)
-                biases = {token: bias + logits[token] for token, bias in biases.items()}
+                logits = self._logits((*prompt, *written), tuple(biases))
+                biases = {token: biases[token] + logit for token, logit in zip(biases, logits, strict=True)}
             scores = self._admitted(grammar, biases)
             token = max(scores, key=scores.__getitem__)
             probability /= sum(math.exp(score - scores[token]) for score in scores.values())
@@ -81,6 +84,11 @@ class Decider:
             open_options = [option for option in open_options if option[0][len(written)] == token]
             written.append(token)
         return Vote(self._llama.detokenize(written).decode(), probability)
+
+    def _evaluate(self, tokens: tuple[int, ...], forks: tuple[int, ...]) -> list[float]:
+        self._feed(list(tokens))
+        logits = llama_cpp.llama_get_logits_ith(self._llama.ctx, -1)
+        return [logits[token] for token in forks]
 
     def _admitted(self, grammar: Any, scores: dict[int, float]) -> dict[int, float]:
         """Has the grammar judge these few tokens. Over the whole vocabulary it would cost more than the model."""

@@ -79,7 +79,7 @@ class Call:
             return Decision(self.agent.refusal("fault"))
 
     def floor(self, evidence: Evidence, decision: Decision) -> Action | Reflex:
-        return apply_floor(self.agent.settings.floor, evidence, decision)
+        return apply_floor(self.agent.settings.floor, evidence, decision, self.agent.refusal("not_on_record"))
 
     def plan(self, evidence: Evidence, action: Action | Reflex) -> Plan:
         scene = Scene(self.agent, evidence, evidence.state)

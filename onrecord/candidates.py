@@ -16,6 +16,8 @@ DOUBT = 0.12
 COMPARED = 3
 """Items, and below fields, spoken in one reply."""
 FIELDS = 4
+GO_WITH_A_VALUE = frozenset({"search", "thanks", "pointer", "request", "book", "indifferent", "puzzled"})
+"""Cues that do not make an answer to the agent's question into anything else."""
 
 
 def candidates(agent: "Agent", evidence: Evidence) -> tuple[Candidate, ...]:
@@ -26,11 +28,15 @@ def candidates(agent: "Agent", evidence: Evidence) -> tuple[Candidate, ...]:
     best: dict[str, Candidate] = {}
     for candidate in sorted((c for lister in listers for c in lister(agent, evidence)), key=lambda c: -c.support):
         best.setdefault(candidate.action.action, candidate)
-    if "provide" in best and not (heard.unknown or heard.question or heard.cues.keys() - {"search", "thanks"}):
+    if "provide" in best and not (heard.unknown or heard.question or heard.cues.keys() - GO_WITH_A_VALUE):
         return (best["provide"],)
+    listed = tuple(sorted(best.values(), key=lambda candidate: candidate.action.action))
+    # Whether a passage answers a question is the calibrated floor's to say. The model weighs it against other actions.
+    if "answer" in best and evidence.hits[0].probability >= agent.settings.floor.answer:
+        return listed
     about_item = heard.asked.columns or heard.cues.keys() & {"describe", "book"}
     refusal = agent.refusal("unknown_item" if heard.stranger and about_item else "not_on_record")
-    return (*sorted(best.values(), key=lambda candidate: candidate.action.action), Candidate(refusal, DOUBT))
+    return (*listed, Candidate(refusal, DOUBT))
 
 
 def _draft(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
@@ -47,7 +53,7 @@ def _draft(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     elif state.last.asking == "value" or (
         amending and any(bare for cue, bare in heard.cues.items() if cue.startswith("wrong_"))
     ):
-        yield Candidate(Provide(), POSSIBLE if heard.question else LIKELY)
+        yield Candidate(Provide(), POSSIBLE if heard.question else SURE)
     elif state.last.asking in ("date", "time") and heard.cues.keys() & {"indifferent", "offer", "more"}:
         yield Candidate(Provide(), LIKELY)
 
@@ -55,10 +61,8 @@ def _draft(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
 def _documents(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     heard, floor = evidence.heard, agent.settings.floor
     for hit in evidence.hits[:1]:
-        if hit.item and hit.column and hit.probability >= floor.check_back and not heard.asked.columns:
-            subject = evidence.items or (() if heard.stranger else (evidence.state.focus,))
-            if hit.item in subject or hit.probability >= floor.answer:
-                yield Candidate(Quote(items=(hit.item,), fields=(hit.column,)), hit.probability, hit.column)
+        if hit.item and hit.column and hit.probability >= floor.answer and not heard.asked.columns:
+            yield Candidate(Quote(items=(hit.item,), fields=(hit.column,)), hit.probability, hit.column)
         elif not hit.item and hit.probability >= floor.check_back:
             # A turn made only of the catalog's words or the call's own is less likely to be about a document.
             explained = not heard.unknown and (heard.wishes or heard.asked.columns or heard.cues or heard.when)
@@ -77,7 +81,7 @@ def _quotes(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     state, heard, items = evidence.state, evidence.heard, evidence.items
     if agent.catalog is None or (heard.stranger and not items):
         return
-    fields = heard.asked.columns[:FIELDS]
+    fields = tuple(column for column in heard.asked.columns if column not in heard.wishes.dropped)[:FIELDS]
     if len(heard.items) == 1 or (items and not heard.items):
         # What picked the item out is not also being asked.
         described = {c.column for c in heard.wishes.criteria if not isinstance(c.value, bool) or not heard.question}
@@ -89,14 +93,17 @@ def _quotes(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     subject = items if evidence.ambiguous else items[:COMPARED] or ((state.focus,) if state.focus else ())
     quote = Quote(items=subject, fields=fields)
     about = ", ".join(agent.catalog.fields[column].label for column in fields)
-    if fields:
+    if fields and not subject and (heard.unknown or any(hit.probability > POSSIBLE for hit in evidence.hits)):
+        yield Candidate(quote, REMOTE, about)
+    elif fields:
         asking = heard.question or not heard.wishes
         support = SURE if items or (subject and asking) else POSSIBLE if subject or asking else REMOTE
         support *= POSSIBLE if heard.noun and heard.wishes and not items else 1
         yield Candidate(quote, support * (1 if heard.asked.covered else POSSIBLE), about)
     elif items:
-        asks_else = heard.question and heard.unknown and "describe" not in heard.cues
-        yield Candidate(quote, REMOTE if asks_else else POSSIBLE if heard.unknown else LIKELY)
+        # Naming an item asks for its introduction, unless the turn asks something else of it or corrects a draft.
+        if "describe" in heard.cues or not (state.draft or (heard.question and heard.unknown)):
+            yield Candidate(quote, POSSIBLE if heard.unknown else LIKELY)
     elif subject and heard.cues.keys() & {"describe", "pointer", "reference"} and not heard.unknown:
         yield Candidate(quote, LIKELY)
 
@@ -113,11 +120,19 @@ def _searches(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
         support = (REMOTE, POSSIBLE, LIKELY, SURE)[0 if about_a_stranger else min(signs, 3)]
         yield Candidate(
             Search(columns=columns),
-            support * (LIKELY if evidence.items or (state.focus and heard.question) else 1),
+            support
+            * (
+                POSSIBLE
+                if evidence.items or (state.focus and heard.question and not (heard.noun or wishes.order))
+                else 1
+            ),
             about,
         )
     elif heard.noun and "search" in heard.cues and not heard.asked.columns:
-        yield Candidate(Search(columns=()), POSSIBLE if heard.unknown or state.hunt else LIKELY)
+        yield Candidate(
+            Search(columns=()),
+            REMOTE if len(heard.unknown) > 1 else POSSIBLE if heard.unknown or state.hunt else LIKELY,
+        )
     elif heard.cues.get("browse"):
         yield Candidate(Search(columns=()), POSSIBLE)
     carry_on = "more" in heard.cues or ("indifferent" in heard.cues and state.hunt and state.hunt.narrowing)
@@ -130,12 +145,17 @@ def _appointments(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     if not agent.settings.appointments:
         return
     named = bool(heard.appointment) or "booking" in heard.cues
-    plain = POSSIBLE if heard.unknown else 1
+    asks_about_it = heard.question and not heard.cues.keys() & {"request", "likewise"}
+    plain = (POSSIBLE if heard.unknown else 1) * (POSSIBLE if asks_about_it else 1)
     operation = state.draft.operation if state.draft else None
     if operation != "book" and not (heard.stranger and not heard.name and len(heard.unknown) > 1 and state.focus):
         if named or "book" in heard.cues:
             yield Candidate(
-                Appoint(action="book"), plain * (LIKELY if named or evidence.items or state.focus else POSSIBLE)
+                Appoint(action="book"),
+                plain
+                * (
+                    SURE if evidence.items and not heard.asked.columns else LIKELY if named or state.focus else POSSIBLE
+                ),
             )
         elif heard.when and state.focus and not heard.unknown and not operation:
             yield Candidate(Appoint(action="book"), POSSIBLE)
@@ -165,7 +185,7 @@ def _courtesies(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
             opener = cue in ("hello", "thanks", "help", "wait")
             if heard.cues[cue] and not asks_more:
                 yield Candidate(Chat(action=cue), POSSIBLE if opener else LIKELY)
-            elif not opener:
+            elif not opener or (cue == "wait" and not heard.question):
                 yield Candidate(Chat(action=cue), REMOTE)
     if "puzzled" in heard.cues and len(heard.text.split()) == 1:
         yield Candidate(Chat(action="repeat"), SURE)

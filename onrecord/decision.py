@@ -8,7 +8,7 @@ from typing import Protocol
 
 from pydantic import ValidationError
 
-from onrecord.actions import ACTION, Action
+from onrecord.actions import ACTION, Action, Refuse
 from onrecord.evidence import Evidence
 
 logger = logging.getLogger(__name__)
@@ -69,7 +69,8 @@ def ballot(evidence: Evidence) -> Ballot:
     ]
     options = "; ".join(
         " ".join([candidate.action.action, *candidate.about.split()[:ABOUT_WORDS]])
-        for candidate in evidence.candidates[:-1]
+        for candidate in evidence.candidates
+        if not isinstance(candidate.action, Refuse)
     )
     lines = [
         f"State: {', '.join(situation) or 'open'}",

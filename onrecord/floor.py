@@ -11,11 +11,10 @@ MISHEARD = 0.55
 """Below this confidence of the recogniser, a turn that fits nothing was more likely misheard than off topic."""
 
 
-def apply_floor(floor: FloorSettings, evidence: Evidence, decision: Decision) -> Action | Reflex:
+def apply_floor(floor: FloorSettings, evidence: Evidence, decision: Decision, refusal: Refuse) -> Action | Reflex:
     action = decision.action
     if not evidence.candidates and evidence.reflex:
         return evidence.reflex
-    refusal = evidence.candidates[-1].action
     if action is None:
         return refusal
     if isinstance(action, Answer):

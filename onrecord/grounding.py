@@ -42,7 +42,7 @@ def ground(agent: "Agent", state: State, turn: Turn, now: datetime) -> Evidence:
     heard = evidence.heard
     says_more = heard.when or heard.wishes or heard.items or heard.digits or heard.name or heard.asked.columns
     reflex: Reflex | None = None
-    if not says_more and heard.place is None and not heard.cues.keys() - {"thanks", "search", "indifferent"}:
+    if not says_more and heard.place is None and not heard.cues.keys() - {"thanks", "search", "indifferent", "request"}:
         if hear_no(utterance) and (not heard.unknown or not heard.question):
             reflex = "no" if not heard.unknown or last.read_back or last.offer else None
         elif ((yes and not yes.question) or is_murmur(utterance)) and "thanks" not in heard.cues:
@@ -112,11 +112,16 @@ def _items(agent: "Agent", state: State, heard: Heard, typed: str) -> tuple[tupl
         if len(named) > 1 and state.focus in named:
             named = (state.focus,)
         return named, len(named) > 1
-    if heard.place is not None and -len(shown) <= heard.place < len(shown):
+    picks_a_slot = state.draft and state.last.asking in ("date", "time")
+    if heard.place is not None and not picks_a_slot and -len(shown) <= heard.place < len(shown):
         return (shown[heard.place],), False
     if "other" in cues and len(shown) == 2 and state.focus in shown:
         return tuple(reference for reference in shown if reference != state.focus), False
-    if len(shown) > 1 and wishes and ("pointer" in cues or state.last.asking == "item"):
+    by_choice = {criterion.column for criterion in wishes.criteria if criterion.test == "in"}
+    described = (
+        state.focus is None and heard.question and not heard.noun and set() < by_choice < set(heard.asked.columns)
+    )
+    if len(shown) > 1 and wishes and ("pointer" in cues or state.last.asking == "item" or described):
         # In "does the one in Fairhaven have a lift", the lift is the question and not the description.
         places = [criterion for criterion in wishes.criteria if not isinstance(criterion.value, bool)]
         if found := among(shown, wishes.criteria) or (among(shown, places) if places else ()):

@@ -104,6 +104,7 @@ class Business:
             **{"noun": noun, "nouns": trade["noun"][1], "item": item, "label": column.replace("_", " ")},
             **{"kind": trade["appointment"], "day": pick(TURNS["days"]), "time": pick(TURNS["times"])},
             **{"town": pick(TRADES["towns"]), "unlisted": pick(TURNS["unlisted"]), "request": request},
+            aside=pick(TURNS["asides"]),
             amount=self.rng.randrange(20, 3000, 10),
         )
         if (

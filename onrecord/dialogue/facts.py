@@ -137,6 +137,6 @@ def hours(scene: Scene) -> Step:
             sentences += map(on, days)
             continue
         named = wording.part("day_run", first=agent.values.date(days[0]), last=agent.values.date(days[-1]))
-        read = {"date": days[0].isoformat(), "hours": times(days[0]).text}
+        read = {"date": days[0].isoformat(), "until": days[-1].isoformat(), "hours": times(days[0]).text}
         sentences.append(wording.tool("schedule", "open_days", read, days=named, hours=times(days[0])))
     return scene.say("answer", *sentences)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from onrecord.actions import Alarm
-from onrecord.hearing.utterance import Tongue, Utterance
+from onrecord.hearing.utterance import Token, Tongue, Utterance
 from onrecord.settings import Emergency
 
 SLACK = 3
@@ -18,20 +18,23 @@ class Alarms:
             (words, emergency.say) for emergency in emergencies for words in emergency.when
         ]
         dangers += [(words, general) for words in rules["dangers"]]
-        self._dangers = [([token.stem for token in tongue.tokens(words)], Alarm(say)) for words, say in dangers]
-        self._things, self._neutral = tongue.stems(rules["things"]), tongue.neutral
+        self._dangers = [(tongue.tokens(words), Alarm(say)) for words, say in dangers]
+        self._things, self._sounding, self._neutral = tongue.stems(rules["things"]), rules["sounding"], tongue.neutral
 
     def hear(self, utterance: Utterance) -> Alarm | None:
-        stems = [token.stem for token in utterance.tokens]
-        return next((alarm for danger, alarm in self._dangers if danger and self._occurs(danger, stems)), None)
+        return next(
+            (alarm for danger, alarm in self._dangers if danger and self._occurs(danger, utterance.tokens)), None
+        )
 
-    def _occurs(self, danger: list[str], stems: list[str]) -> bool:
-        # Small words only signal danger in their own order: "on fire", but not "is the gas fire on".
-        loose = not self._neutral.intersection(danger)
-        for start in (index for index, stem in enumerate(stems) if stem in danger):
-            window = stems[start : start + len(danger) + SLACK * loose]
-            if set(danger) <= set(window) if loose else window == danger:
-                end = start + max(window.index(stem) for stem in danger)
-                if not self._things.intersection(stems[end + 1 : end + 2]):
+    def _occurs(self, danger: list[Token], tokens: list[Token]) -> bool:
+        # Small words signal danger only in their own form and order: "on fire", but not "is the gas fire on".
+        ordered = any(token.stem in self._neutral for token in danger)
+        wanted, said = ([token.word if ordered else token.stem for token in some] for some in (danger, tokens))
+        for start in (index for index, word in enumerate(said) if word in wanted):
+            window = said[start : start + len(wanted) + SLACK]
+            rest = iter(window)
+            if all(word in (rest if ordered else window) for word in wanted):
+                after = tokens[start + max(window.index(word) for word in wanted) + 1 :][: SLACK + 1]
+                if not (after and after[0].stem in self._things) or any(t.word in self._sounding for t in after):
                     return True
         return False

@@ -13,7 +13,7 @@ from onrecord.hearing.contact import hear_bare_name, hear_digits, hear_introduct
 from onrecord.hearing.criteria import Wishes, hear_wishes
 from onrecord.hearing.figures import hear_figures
 from onrecord.hearing.lexicon import Lexicon, Mention, Sense
-from onrecord.hearing.names import Naming, names_a_stranger
+from onrecord.hearing.names import Naming, ends_a_name, names_a_stranger
 from onrecord.hearing.phrasebook import Phrasebook
 from onrecord.hearing.questions import Asked, asks, hear_questions, parts
 from onrecord.hearing.utterance import Span, Utterance, tongue
@@ -21,6 +21,7 @@ from onrecord.hearing.when import When, hear_when
 from onrecord.settings import Settings
 
 ITEM = "X"
+NEVER_NAMES = frozenset({"goodbye", "repeat", "slower", "restart", "drop", "cancel", "person", "robot"})
 
 
 @dataclass(frozen=True)
@@ -64,18 +65,24 @@ class Heard:
     numbers: tuple[Decimal, ...] = ()
 
 
+def _inside(span: Span, places: set[Span]) -> bool:
+    """The "view" of "Lake View" asks for no viewing."""
+    return any(set(span) < set(place) for place in places)
+
+
 def _mention(utterance: Utterance, span: Span, senses: list[Sense]) -> Mention:
     """A word that is both a value and a field is the value in "to rent", and the field in "the rent"."""
     definite = bool(utterance.before(span.start, utterance.tongue.data["items"]["definite"]))
     return Mention(span, tuple(sorted(senses, key=lambda sense: sense.role != ("field" if definite else "value"))))
 
 
-def _in_general(utterance: Utterance, mention: Mention) -> bool:
+def _in_general(utterance: Utterance, mention: Mention, lexicon: Lexicon) -> bool:
     """Whether it speaks of items at large ("a flat", "any bungalows") rather than of one ("the flat")."""
     rules = utterance.tongue.data["items"]
     if mention.sense("noun"):
         return not utterance.before(mention.span.start, rules["definite"])
-    return bool(mention.sense("value") and utterance.before(mention.span.start, rules["indefinite"]))
+    choice = (sense := mention.sense("value")) and lexicon.fields[sense.column].type == "choice"
+    return bool(choice and utterance.before(mention.span.start, rules["indefinite"]))
 
 
 class Ear:
@@ -123,8 +130,9 @@ class Ear:
         digits += hear_digits(utterance, expected=True) if expecting.digits else ()
         runs = digits + hear_digits(utterance.copy(), expected=True)
         amounts, numbers = hear_figures(utterance)
-        kinds = self._appointments.claim(utterance, "appointment")
-        if expecting.asking == "name" and not name and not namings:
+        kinds = [hit for hit in self._appointments.everywhere(utterance) if not _inside(hit[0], places)]
+        utterance.claim((index for span, _ in kinds for index in span), "appointment")
+        if expecting.asking == "name" and not (name or namings or cues.keys() & NEVER_NAMES):
             name = hear_bare_name(utterance)
         mentions = self._mentions(utterance, lexicon, namings, cues, expecting) if lexicon else []
         wishes = hear_wishes(utterance, mentions, lexicon, expecting.column, when.day) if lexicon else Wishes()
@@ -140,7 +148,7 @@ class Ear:
             items=tuple(naming.references for naming in sorted(namings, key=lambda naming: naming.span.start)),
             stranger=bool(lexicon) and not namings and names_a_stranger(utterance),
             place=place,
-            noun=any(_in_general(utterance, mention) for mention in mentions),
+            noun=lexicon is not None and any(_in_general(utterance, mention, lexicon) for mention in mentions),
             wishes=wishes,
             unmet_wish=any(utterance.before(index, rules["criteria"]["wish"]) for index in unknown),
             asked=hear_questions(utterance, mentions, lexicon),
@@ -174,12 +182,13 @@ class Ear:
             utterance.claim(naming.span, "item")
             namings.append(naming)
             found = [mention for mention in found if not set(mention.span) & set(naming.span)]
+        found = [mention for mention in found if not ends_a_name(utterance, mention.span)]
         return sorted(found, key=lambda mention: mention.span.start)
 
     def _cue_spans(self, utterance: Utterance, places: set[Span]) -> dict[str, list[Span]]:
         spans = defaultdict(list)
         for span, cues in self._cues.everywhere(utterance):
-            for cue in cues if not any(set(span) < set(place) for place in places) else ():
+            for cue in cues if not _inside(span, places) else ():
                 spans[cue].append(span)
         for cue, pattern in self.tongue.data["cue_patterns"].items():
             for _, span in utterance.find(pattern):

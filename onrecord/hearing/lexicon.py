@@ -69,6 +69,9 @@ class Lexicon:
         for column, field in fields.items():
             self.phrases.add(subject(field, tongue.language), Sense("field", column))
             self._learn(column, concepts[column])
+            thing, _, measure = field.label.lower().rpartition(" ")
+            if field.type == "area" and thing and measure in general["area_of"]["labels"]:
+                self._learn(column, Concept(**general["area_of"]), thing)
             for unit in next((group for group in general["same_units"] if field.unit.lower() in group), [field.unit]):
                 self.phrases.add(unit, Sense("unit", column))
         if prices:
@@ -78,7 +81,7 @@ class Lexicon:
         for noun in (*nouns, *general["nouns"], *self.names.common):
             self.phrases.add(noun, Sense("noun"))
 
-    def _learn(self, column: str, known: Concept) -> None:
+    def _learn(self, column: str, known: Concept, thing: str = "") -> None:
         roles: dict[Role, tuple[str, ...]] = {
             "field": known.words,
             "hint": known.hints,
@@ -88,4 +91,4 @@ class Lexicon:
         }
         for role, phrases in roles.items():
             for phrase in phrases:
-                self.phrases.add(phrase, Sense(role, column))
+                self.phrases.add(phrase.format(thing=thing), Sense(role, column))

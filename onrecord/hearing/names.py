@@ -63,7 +63,8 @@ class Sounds(Generic[Meaning]):
         spans = [span for span in _spans(utterance) if len(span) <= 4 and unknown.intersection(span)]
         for span in sorted(spans, key=lambda span: len(span) - len(unknown.intersection(span)))[:GUESSES]:
             key = _keys(utterance, span)[0]
-            if len(key) < SHORTEST_GUESS - 1 or _amid(utterance, span, unknown):
+            common_noun = utterance.before(span.start, utterance.tongue.data["items"]["indefinite"])
+            if len(key) < SHORTEST_GUESS - 1 or common_noun or _amid(utterance, span, unknown):
                 continue
             sound = metaphone(key)
             sizes = range(len(key) - 3, len(key) + 4)
@@ -85,6 +86,12 @@ def _proper(utterance: Utterance, index: int) -> bool:
     token = utterance.tokens[index]
     opens = index == 0 or utterance.tokens[index - 1].sentence != token.sentence
     return token.raw.istitle() and not opens and not utterance.among(index - 1, "possessives")
+
+
+def ends_a_name(utterance: Utterance, span: Span) -> bool:
+    """Whether a word of the catalog's is only the end of an unknown name, as in "Hawthorn House"."""
+    before = span.start - 1
+    return before in utterance.leftover() and _proper(utterance, before) and _proper(utterance, span.start)
 
 
 def _amid(utterance: Utterance, span: Span, unknown: set[int]) -> bool:

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from onrecord.hearing.lexicon import Lexicon, Mention
 from onrecord.hearing.utterance import Span, Utterance
+from onrecord.settings import NUMERIC
 
 
 @dataclass(frozen=True)
@@ -37,15 +38,29 @@ def hear_questions(utterance: Utterance, mentions: list[Mention], lexicon: Lexic
         unknown = utterance.leftover(part)
         found = _columns(utterance, part, [m for m in mentions if m.span.start in part], lexicon) if lexicon else []
         columns += found
-        covered &= not (found and unknown)
+        covered &= not (found and _foreign(utterance, part))
         if not found and unknown and asks(utterance, part):
             others.append(utterance.text(part))
     return Asked(tuple(dict.fromkeys(columns)), covered, tuple(others))
 
 
+def _foreign(utterance: Utterance, part: Span) -> set[int]:
+    return {index for index in utterance.leftover(part) if not utterance.among(index, "people")}
+
+
+def _is_figure(mention: Mention, lexicon: Lexicon) -> bool:
+    column = mention.senses[0].column
+    return bool(column) and lexicon.fields[column].type in NUMERIC
+
+
 def _columns(utterance: Utterance, part: Span, mentions: list[Mention], lexicon: Lexicon) -> list[str]:
     rules, fields = utterance.tongue.data["questions"], lexicon.fields
+    foreign = _foreign(utterance, part)
+    # A "heating bill" is not the heating, nor "wiggle room" a room.
+    mentions = [m for m in mentions if m.span.stop not in foreign]
+    mentions = [m for m in mentions if m.span.start - 1 not in foreign or not _is_figure(m, lexicon)]
     named = [sense.column for m in mentions if (sense := m.senses[0]).role in ("field", "opposite", "value")]
+    by_value = {m.senses[0].column for m in mentions if m.senses[0].role == "value"}
     hints = [m.senses[0].column for m in mentions if m.senses[0].role in ("hint", "unit")]
     if not hints and not named and any(utterance.among(index, "currencies") for index in part):
         hints = list(lexicon.prices[:1])
@@ -58,7 +73,7 @@ def _columns(utterance: Utterance, part: Span, mentions: list[Mention], lexicon:
         if money and "money" not in kinds and kinds & {"yes_no", "list"} and not joined:
             return []  # what parking costs is not told by whether there is any
         # Anyone whom a caller wants to reach about an item is reached on its number.
-        plain = not unknown or (fields[hint].type == "phone" and all(utterance.among(i, "people") for i in unknown))
+        plain = not unknown or (fields[hint].type == "phone" and not foreign)
         if plain and fields[hint].type not in kinds and (not named or money or joined):
             named.append(hint)
     # A sum on record is today's, and tells neither what it would be nor how it is paid.
@@ -66,5 +81,5 @@ def _columns(utterance: Utterance, part: Span, mentions: list[Mention], lexicon:
     if any(as_said.find(rules["hypothetical"])) or any(
         span.start in part for _, span in utterance.find(rules["procedure"])
     ):
-        named = [column for column in named if fields[column].type != "money"]
+        named = [column for column in named if fields[column].type != "money" and column not in by_value]
     return named

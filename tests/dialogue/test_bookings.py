@@ -199,6 +199,23 @@ def test_some_subjects_go_to_a_person_only(caller, text):
     assert "member of our team" in caller.text
 
 
+@pytest.mark.parametrize(
+    ("text", "danger"),
+    [
+        ("It smells a lot like gas in the hall.", True),
+        ("Our carbon monoxide alarm keeps going off.", True),
+        ("The kitchen is on fire!", True),
+        ("My dad can't breathe.", True),
+        ("Is there a carbon monoxide alarm?", False),
+        ("Is there a fire escape?", False),
+        ("Is there a break clause in the lease?", False),
+        ("Is the heating gas?", False),
+    ],
+)
+def test_a_danger_is_told_from_a_question_about_safety(caller, text, danger):
+    assert (caller.says(text).route == "emergency") == danger
+
+
 def test_silence_ends_the_call_in_the_end(caller):
     assert [caller.says(Turn("", kind="silence")).ends_call for _ in range(3)] == [False, False, True]
 
