@@ -16,8 +16,9 @@ LONGEST_DELAY = 24 * WINDOW
 """About three quarters of a second, there and back."""
 RINGS_FOR = 6 * WINDOW
 """How long a room goes on sounding."""
-IN_PHASE = 0.35
-"""How closely the phases must agree, from 0 to 1. Unrelated speech stays below this, even in the same voice."""
+BY_CHANCE, PROOF = 0.35, 0.3
+"""Phases agree from 0 to 1, and unrelated speech now and then passes the first of these. So a delay is believed only once
+windows in a row have passed it by the second, in all."""
 MARGIN = 2.5
 """How many times louder than the echo the caller must be to be heard over it."""
 FAINT = 0.002
@@ -40,11 +41,10 @@ class Echo:
         self._sent = silence((BLOCK + LONGEST_DELAY + RINGS_FOR) / RATE)
         self._sending = silence(0)
         self._delay: int | None = None
+        self._suspect, self._proof = 0, 0.0
         self._gains: deque[float] = deque(maxlen=90)
-
-    @property
-    def found(self) -> bool:
-        return bool(self._gains)
+        self.found = False
+        """Whether anything has been put down to echo yet."""
 
     def send(self, samples: Samples) -> None:
         self._sending = np.concatenate([self._sending, samples])[-LONGEST_DELAY // 2 :]
@@ -57,6 +57,10 @@ class Echo:
         if loudness(window) > FAINT and self._sent.any():
             self._locate()
         if self._delay is None:
+            # With the agent speaking throughout, any echo would be here by now. What a clean line shows then outvotes a
+            # delay that is later found by mistake.
+            if min(map(loudness, np.array_split(self._sent, 4))) > 10 * FAINT:
+                self._gains.append(loudness(self._received) / loudness(self._sent))
             return False
         end = len(self._sent) - self._delay
         if (source := loudness(self._sent[end - BLOCK : end])) > 10 * FAINT:
@@ -64,15 +68,20 @@ class Echo:
         # The delay wanders with the network, so the windows after the expected one count too.
         starts = range(end - RINGS_FOR, min(end + 2 * WINDOW, len(self._sent)) - WINDOW + 1, WINDOW)
         loudest = max(loudness(self._sent[start : start + WINDOW]) for start in starts)
-        return self.found and loudness(window) <= MARGIN * median(self._gains) * loudest
+        explained = bool(self._gains) and loudness(window) <= MARGIN * median(self._gains) * loudest
+        self.found |= explained and loudness(window) > FAINT
+        return explained
 
     def _locate(self) -> None:
         sent, received = self._sent[RINGS_FOR:], self._received * _TAPER
         starts = np.abs(_agreement(sent, received)[: LONGEST_DELAY + 1]).argpartition(-GUESSES)[-GUESSES:]
         # The search is blurred by all else that was sent, so each of its best guesses is checked alone.
         best, start = max((abs(_agreement(sent[at : at + BLOCK] * _TAPER, received)[0]), int(at)) for at in starts)
-        if best > IN_PHASE:
-            self._delay = LONGEST_DELAY - start
+        delay = LONGEST_DELAY - start
+        self._proof = max(0, best - BY_CHANCE + (self._proof if abs(delay - self._suspect) <= 2 else 0))
+        self._suspect = delay
+        if self._proof >= PROOF:
+            self._delay = delay
 
 
 def _agreement(sent: NDArray[np.floating], received: NDArray[np.floating]) -> NDArray[np.floating]:

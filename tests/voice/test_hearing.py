@@ -56,7 +56,7 @@ def test_speech_longer_than_whispers_window_is_heard_to_its_end(hearing):
 def test_a_window_so_short_that_whisper_repeats_itself_is_retried(hearing, monkeypatch):
     monkeypatch.setattr(recogniser, "SHORTEST_WINDOW", 1)
     monkeypatch.setattr(recogniser, "SILENCE_AFTER", 0)
-    assert hearing.hear_clip(spoken("Tomorrow morning.")).text.lower().strip(".") == "tomorrow morning"
+    assert hearing.hear_clip(spoken("Yes.")).text.lower().strip(".") == "yes"
 
 
 @pytest.mark.parametrize(
@@ -92,6 +92,16 @@ def test_a_line_with_no_echo_hides_nothing(hearing):
         spoken("I only wanted to ask about parking."),
     )
     assert voiced_seconds(hearing, agent, caller) == voiced_seconds(hearing, silence(0), caller)
+
+
+def test_no_echo_is_found_in_a_word_that_follows_the_agents_last(hearing):
+    agent, word = spoken("That is a visit on Tuesday. Shall I book it?", VOICES[1]), spoken("Yes.")
+    for end in range(RATE, len(agent), 499):
+        echo, received = Echo(), np.concatenate([silence(1.1), word])
+        for start in range(0, len(received) - WINDOW, WINDOW):
+            echo.send(agent[end - RATE : end][start : start + WINDOW])
+            echo.explains(received[start : start + WINDOW])
+        assert not echo.found
 
 
 def test_a_file_of_any_rate_and_channel_count_is_read(hearing, tmp_path):
