@@ -17,8 +17,8 @@ LONGEST_DELAY = 24 * WINDOW
 RINGS_FOR = 6 * WINDOW
 """How long a room goes on sounding."""
 BY_CHANCE, PROOF = 0.35, 0.3
-"""Phases agree from 0 to 1, and unrelated speech now and then passes the first of these. So a delay is believed only once
-windows in a row have passed it by the second, in all."""
+"""Phases agree from 0 to 1, and unrelated speech now and then passes `BY_CHANCE`. So a delay is believed only once the
+excess over that, in consecutive windows, adds up to `PROOF`."""
 MARGIN = 2.5
 """How many times louder than the echo the caller must be to be heard over it."""
 FAINT = 0.002

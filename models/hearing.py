@@ -34,5 +34,5 @@ class Hearing:
     def hear(
         self, speech: Speech, asking: Asking | None, names: Sequence[str], wanted: Callable[[], bool] = lambda: True
     ) -> Heard:
-        # A caller's own name or number must not be bent towards the catalog's names.
-        return self.recogniser.hear(speech, () if asking in ("name", "phone", "code") else names, wanted)
+        # A caller's own name, number or consent must not be bent towards the catalog's names.
+        return self.recogniser.hear(speech, () if asking in ("name", "phone", "code", "confirm") else names, wanted)

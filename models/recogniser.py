@@ -15,13 +15,14 @@ from models.audio import RATE, THREADS, WINDOW, Samples, silence
 from models.detector import Speech
 from models.whisper_files import whisper_folder
 from onrecord.errors import OnRecordError
+from onrecord.language import pack
 from onrecord.settings import ModelSettings
 from onrecord.turn import LONGEST_TURN, Turn
 
 SHORTEST_WINDOW, FULL_WINDOW = 10, 30
 """Seconds. Whisper was trained on the full window, and repeats itself unless a short one ends in silence."""
 SILENCE_AFTER = 3
-HINT_TOKENS = 96
+HINT_TOKENS = 110
 STYLE_ALLOWANCE = 1.5
 """Nats that Whisper spends on capitals and punctuation, which say nothing of how well it heard."""
 CONFIDENT = 0.45
@@ -87,6 +88,7 @@ class Recogniser:
         if language not in self._model.supported_languages:
             raise OnRecordError(f"The recogniser {settings.recogniser} lacks {language!r}. Try openai/whisper-base.")
         self._tokenizer = Tokenizer(self._model.hf_tokenizer, self._model.model.is_multilingual, "transcribe", language)
+        self._plain_sentence = pack(language, "speech")["recognition"]["plain_sentence"]
         self._turn = threading.Lock()
 
     def hear(self, speech: Speech, names: Sequence[str] = (), wanted: Callable[[], bool] = lambda: True) -> Heard:
@@ -135,13 +137,11 @@ class Recogniser:
         return Guess(self._tokenizer.decode(tokens).strip(), confidence, result.no_speech_prob, len(tokens) >= most)
 
     def _hint(self, names: Sequence[str]) -> list[int]:
-        tokens: list[int] = []
-        for name in names:
-            more = self._tokenizer.encode(f" {name}.")
-            if len(tokens) + len(more) > HINT_TOKENS:
-                break
-            tokens += more
-        return tokens
+        if not names:
+            return []
+        # Whisper copies the style of its prompt. After a bare list, it writes the caller's words as titles.
+        listed = self._tokenizer.encode(" " + ", ".join(names[:HINT_TOKENS]))[:HINT_TOKENS]
+        return [*listed, *self._tokenizer.encode(f". {self._plain_sentence}")]
 
 
 def _windows(samples: Samples) -> Iterator[Samples]:

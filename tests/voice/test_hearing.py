@@ -94,14 +94,10 @@ def test_a_line_with_no_echo_hides_nothing(hearing):
     assert voiced_seconds(hearing, agent, caller) == voiced_seconds(hearing, silence(0), caller)
 
 
-def test_no_echo_is_found_in_a_word_that_follows_the_agents_last(hearing):
-    agent, word = spoken("That is a visit on Tuesday. Shall I book it?", VOICES[1]), spoken("Yes.")
-    for end in range(RATE, len(agent), 499):
-        echo, received = Echo(), np.concatenate([silence(1.1), word])
-        for start in range(0, len(received) - WINDOW, WINDOW):
-            echo.send(agent[end - RATE : end][start : start + WINDOW])
-            echo.explains(received[start : start + WINDOW])
-        assert not echo.found
+def test_on_a_line_known_to_be_clean_even_a_perfect_likeness_of_an_echo_is_heard(hearing):
+    agent = spoken("The rent is due on the first day of each month and the deposit is held until you leave the house.")
+    likeness = np.concatenate([silence(4.2), agent[4 * RATE : 5 * RATE]])
+    assert voiced_seconds(hearing, agent, likeness) == voiced_seconds(hearing, silence(0), likeness) > 0.5
 
 
 def test_a_file_of_any_rate_and_channel_count_is_read(hearing, tmp_path):
