@@ -10,6 +10,7 @@ from onrecord.catalog.values import Item, plain
 from onrecord.dialogue.scene import Scene, Step
 from onrecord.dialogue.state import Offer
 from onrecord.hearing.names import name_key
+from onrecord.knowledge import Reading
 from onrecord.sentence import Sentence, Source
 from onrecord.wording import Said, fill
 
@@ -19,8 +20,17 @@ NAMED_APART = 3
 
 def answer(scene: Scene, passage: str) -> Step:
     reading, source = scene.agent.knowledge.read(passage), Source("doc", passage)
-    sentences = (scene.agent.wording.sentence(text, source, {"passage": passage}) for text in reading.sentences)
+    texts = reading.sentences[1:] if _just_asked(scene, reading) else reading.sentences
+    sentences = (scene.agent.wording.sentence(text, source, {"passage": passage}) for text in texts)
     return scene.say("answer", *sentences, passage=passage)
+
+
+def _just_asked(scene: Scene, reading: Reading) -> bool:
+    """Whether a passage opens with its own question, and that very question has just been put, by either side."""
+    if reading.sentences[0] != reading.topic or len(reading.sentences) == 1:
+        return False
+    checked_back = scene.evidence.reflex == "yes" and scene.state.last.asking == "topic"
+    return checked_back or name_key(scene.evidence.turn.text).endswith(name_key(reading.topic))
 
 
 def check_back(scene: Scene, passage: str) -> Step:

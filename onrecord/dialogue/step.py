@@ -33,6 +33,8 @@ def step(scene: Scene, action: Action | Reflex) -> Step:
     if action not in ("miss", "silence"):
         scene = scene.having(misses=0, silences=0, name=scene.evidence.heard.name or scene.state.name)
         scene = scene.having(on_hours="hours" in scene.evidence.heard.cues or isinstance(action, Hours))
+    if "abandons" in scene.evidence.heard.cues and not isinstance(action, Provide | Chat):
+        scene = scene.having(draft=None)
     if last.read_back and scene.evidence.reflex == "yes":
         if turn.whole and turn.after_reply == scene.state.replies - 1:
             return replace(scene.say("done"), write=last.read_back)

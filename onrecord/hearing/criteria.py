@@ -1,6 +1,7 @@
 """Search criteria in a turn: "two bedrooms", "under 1,500 a month", "anywhere but the centre", "the cheapest"."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
@@ -121,7 +122,7 @@ class _Reader:
         low = high = utterance.tokens[index].number or Decimal(0)
         span = range(index, index + 1)
         following = utterance.word(index + 1)
-        if 10 <= low < 100 and len(following) == 2 and following.isdigit():
+        if 1 <= low < 100 and re.fullmatch(r"[1-9]\d", following) and utterance.free([index + 1]):
             low = high = low * 100 + int(following)  # "twelve fifty"
             span = range(index, index + 2)
         elif joined := utterance.after(index, rules["range"]):

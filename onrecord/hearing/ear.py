@@ -119,18 +119,24 @@ class Ear:
     def hear(self, text: str, today: date, expecting: Expecting) -> Heard:
         utterance, lexicon, rules = self.utterance(text), self.lexicon(), self.tongue.data
         name = hear_introduction(utterance)
-        known = lexicon.phrases.everywhere(utterance) if lexicon else ()
+        known = list(lexicon.phrases.everywhere(utterance)) if lexicon else []
         places = {span for span, senses in known if any(sense.value for sense in senses)}
         namings = lexicon.names.whole(utterance, places, expecting.asking == "item") if lexicon else []
         self._idioms.claim(utterance, "idiom")
-        cues = self._cue_spans(utterance, places)
+        literal = places | {span for _, span in utterance.find(rules["items"]["not_verbs"])}
+        cues = self._cue_spans(utterance, literal)
         digits = hear_digits(utterance, expected=False)
+        # The "first" of a label such as "first registered" is no date, nor is a weekday that is a field's value.
+        labels = {span for span, senses in known if len(span) > 1 and senses[0].role == "field"}
+        for span in labels | (set() if expecting.asking else places):
+            utterance.claim([index for index in span if utterance.free([index])], "field")
         place = self._place(utterance, expecting)
         when = hear_when(utterance, today, expecting.asking, self.country not in rules["when"]["month_first"])
+        utterance = utterance.copy(without="field")
         digits += hear_digits(utterance, expected=True) if expecting.digits else ()
         runs = digits + hear_digits(utterance.copy(), expected=True)
         amounts, numbers = hear_figures(utterance)
-        kinds = [hit for hit in self._appointments.everywhere(utterance) if not _inside(hit[0], places)]
+        kinds = [hit for hit in self._appointments.everywhere(utterance) if not _inside(hit[0], literal)]
         utterance.claim((index for span, _ in kinds for index in span), "appointment")
         if expecting.asking == "name" and not (name or namings or cues.keys() & NEVER_NAMES):
             name = hear_bare_name(utterance)
@@ -138,6 +144,9 @@ class Ear:
         wishes = hear_wishes(utterance, mentions, lexicon, expecting.column, when.day) if lexicon else Wishes()
         self._business.claim(utterance, "business")
         unknown = utterance.leftover()
+        for cue in ("book", "move", "cancel"):
+            cues[cue] = [span for span in cues[cue] if not self._of_something_else(utterance, span, unknown)]
+        cues = {cue: spans for cue, spans in cues.items() if spans}
         cued = {index for spans in cues.values() for span in spans for index in span}
         bare = cued.issuperset(unknown) and not (namings or wishes)
         return Heard(
@@ -194,6 +203,11 @@ class Ear:
             for _, span in utterance.find(pattern):
                 spans[cue].append(span)
         return spans
+
+    def _of_something_else(self, utterance: Utterance, verb: Span, unknown: list[int]) -> bool:
+        """ "Book a table" is not "book a visit"."""
+        lead = utterance.after(verb[-1], self.tongue.data["items"]["object"])
+        return lead is not None and lead.stop in unknown and utterance.claims.get(lead.stop + 1) != "appointment"
 
     def _place(self, utterance: Utterance, expecting: Expecting) -> int | None:
         rules = self.tongue.data["items"]

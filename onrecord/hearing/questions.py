@@ -15,6 +15,8 @@ class Asked:
     """The parts of the turn that name these fields hold no word that went unexplained."""
     others: tuple[str, ...] = ()
     """The turn's questions that name no field."""
+    astray: bool = False
+    """One of its questions is about something that is neither in the catalog nor wished of an item."""
 
 
 def parts(utterance: Utterance) -> list[Span]:
@@ -34,14 +36,19 @@ def asks(utterance: Utterance, part: Span) -> bool:
 
 def hear_questions(utterance: Utterance, mentions: list[Mention], lexicon: Lexicon | None) -> Asked:
     columns, covered, others = list[str](), True, list[str]()
+    astray, wish = False, utterance.tongue.data["criteria"]["wish"]
     for part in parts(utterance):
         unknown = utterance.leftover(part)
         found = _columns(utterance, part, [m for m in mentions if m.span.start in part], lexicon) if lexicon else []
         columns += found
         covered &= not (found and _foreign(utterance, part))
+        foreign = sorted(_foreign(utterance, part))
+        subjects = [i for i in foreign if i - 1 not in foreign and not utterance.before(i, wish)]
+        describing = {mention.span.start - 1 for mention in mentions}
+        astray |= asks(utterance, part) and bool(set(subjects) - describing)
         if not found and unknown and asks(utterance, part):
             others.append(utterance.text(part))
-    return Asked(tuple(dict.fromkeys(columns)), covered, tuple(others))
+    return Asked(tuple(dict.fromkeys(columns)), covered, tuple(others), astray)
 
 
 def _foreign(utterance: Utterance, part: Span) -> set[int]:

@@ -23,6 +23,11 @@ def test_a_policy_is_given_in_the_owners_words(caller):
     assert all(sentence.source.kind == "doc" and sentence.text in written for sentence in reply.sentences)
 
 
+def test_a_question_is_not_echoed_to_the_caller_who_has_just_asked_it(caller):
+    caller.says("Hello, when do I get my deposit back?")
+    assert caller.text.startswith("We return your deposit")
+
+
 def test_a_changed_price_is_spoken_on_the_next_turn_and_on_a_repeat(booker):
     assert booker.says("How much is Willow Court?").fields == {"rent": 1150}
     with sqlite3.connect(booker.agent.settings.folder / "catalog.sqlite") as database:
