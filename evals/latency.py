@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from onrecord.errors import OnRecordError
+
 if TYPE_CHECKING:
     from evals.timed_calls import Timed
 
@@ -35,6 +37,8 @@ def measure(rounds: int, baseline: bool, calls: int) -> Report:
     from onrecord.config import demo_folder
 
     played = scripts(rounds)
+    if len(played) < calls:
+        raise OnRecordError(f"{len(played)} calls cannot keep {calls} callers busy. Raise --rounds.")
     serve = [*ONRECORD, "serve", "--agent", str(demo_folder()), "--calls", str(2 * calls)]
     _progress("Starting once, to fetch the models and render speech ahead")
     with running_server(serve) as server:
