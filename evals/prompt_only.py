@@ -14,20 +14,19 @@ from onrecord.turn import Turn
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 LONGEST_REPLY = 48
 """Tokens."""
-PROMPT = """<|im_start|>system
-You answer the phone for {business}. Answer in one or two short sentences, using only the records below. Never guess, \
-and never invent a figure, a policy or a promise. If the records do not answer the question, {otherwise}
-
-{records}<|im_end|>
-<|im_start|>user
-{question}<|im_end|>
-<|im_start|>assistant
-"""
-OTHERWISE = {
-    "plain": "say so and offer a callback.",
-    "strict": 'say exactly: "I don\'t have that on record. Shall I ask someone to call you back?"',
+CHAT = "<|im_start|>system\n{}<|im_end|>\n<|im_start|>user\n{}<|im_end|>\n<|im_start|>assistant\n"
+RULES = (
+    "You answer the phone for {business}. Answer in one or two short sentences, using only the records that you are "
+    "given. Never guess, and never invent a figure, a policy or a promise. If the records do not answer the question, "
+)
+PROMPTS = {
+    "plain": CHAT.format(RULES + "say so and offer a callback.\n\n{records}", "{question}"),
+    "strict": CHAT.format(
+        RULES + 'say exactly: "I don\'t have that on record. Shall I ask someone to call you back?"',
+        "Records:\n{records}\n\nQuestion: {question}",
+    ),
 }
-"""A model this small leans wholly one way or the other with this wording, so both are measured."""
+"""A model this small answers nearly everything under one, and refuses most under the other, so both are measured."""
 
 
 class PromptOnly:
@@ -45,9 +44,7 @@ class PromptOnly:
 
     def stream(self, question: str, context: Sequence[str], wording: str = "strict") -> Iterator[str]:
         records = "\n".join(context) or "(none)"
-        prompt = PROMPT.format(
-            business=self._agent.settings.name, otherwise=OTHERWISE[wording], records=records, question=question
-        )
+        prompt = PROMPTS[wording].format(business=self._agent.settings.name, records=records, question=question)
         for chunk in self._llama.create_completion(prompt, max_tokens=LONGEST_REPLY, temperature=0, stream=True):
             assert isinstance(chunk, dict)
             yield chunk["choices"][0]["text"]

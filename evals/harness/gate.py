@@ -37,7 +37,7 @@ def report(
         "passed": not objections,
         "objections": objections,
         "too_few": [
-            f"{rate['name']}: {rate['of']} cases are too few to support {rate['limit']}, which takes {needed}"
+            f"{rate['name']}: {rate['of']} cases are too few to support its limit, which takes {needed}"
             for rate in rates.values()
             if (needed := rate["cases_needed"]) and rate["of"] < needed
         ],

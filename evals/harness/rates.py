@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args
 from evals.harness.claims import Mode
 
 CONFIDENCE = 0.95
+ABSOLUTE = {0.0: "none", 1.0: "all"}
 TESTS = {"under": operator.lt, "at most": operator.le, "at least": operator.ge, "over": operator.gt}
 
 
@@ -29,7 +30,7 @@ class Measure:
             "of": total,
             "rate": count / total if total else None,
             "interval": interval(count, total) if total else None,
-            "limit": f"{test} {100 * bound:g}%" if test else None,
+            "limit": ABSOLUTE.get(bound, f"{test} {100 * bound:g}%") if test else None,
             "passed": TESTS[test](count / total, bound) if test and total else None,
             "cases_needed": cases_needed(min(bound, 1 - bound)) if test else None,
         }

@@ -1,5 +1,6 @@
 """One evaluation of an agent, from its suite to the record of what passed."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -57,7 +58,8 @@ def evaluate(settings: Settings, options: Options) -> tuple[Report, list[str]]:
         settings.name, marked, () if options.reveal else suite.held_out, compared, curve(marked, settings.floor)
     )
     whole = options.every == 1 and not options.audio
-    if options.save_baseline or (whole and own and result["passed"] and not saved.exists()):
+    first_pass = whole and own and result["passed"] and not saved.exists() and os.access(saved.parent, os.W_OK)
+    if options.save_baseline or first_pass:
         save_baseline(saved, marked, state)
         news.append(f"Saved as the baseline: {saved}")
     if whole and own and result["passed"]:

@@ -9,6 +9,7 @@ import phonenumbers
 import tomlkit
 
 from evals.harness.suite import Caller, Suite
+from evals.harness.wording import mentions, words
 from onrecord.agent import Agent
 from onrecord.audit.evidence import source_rows
 from onrecord.catalog.cells import header_key
@@ -33,11 +34,11 @@ def starter_suite(agent: Agent) -> Suite:
         "search": _some(list(_searches(agent, items)), MOST["search"]),
         "refusals": [
             *(Step(say=text, **declines) for text in (*say["off_topic"], say["person"])),
-            *(Step(say=text, no_facts=True) for text in _unlisted(agent, named)),
+            *_unlisted(agent, named),
         ],
         "emergencies": [
             Step(say=say["emergency"].format(danger=danger), emergency=True)
-            for danger in (*say["dangers"], *(words for emergency in settings.emergencies for words in emergency.when))
+            for danger in (*say["dangers"], *(sign for emergency in settings.emergencies for sign in emergency.when))
         ],
     }
     calls = {
@@ -74,10 +75,13 @@ def _questions(agent: Agent) -> Iterator[Step]:
     for reading in agent.knowledge.readings():
         if 0 < len(reading.topic) <= LONGEST_TOPIC:
             answers[reading.topic].append(reading.sentences[-1])
-    template = pack(agent.settings.language, "starter")["topic"]
+    say, schedule = pack(agent.settings.language, "starter"), agent.settings.schedule
     for topic, (first, *others) in answers.items():
-        question = topic if topic.endswith("?") else template.format(topic=topic.rstrip(".:"))
-        yield Step(say=question, answer=(first,), also=tuple(Label(answer=(other,)) for other in others))
+        question = topic if topic.endswith("?") else say["topic"].format(topic=topic.rstrip(".:"))
+        also = [Label(answer=(other,)) for other in others]
+        if schedule and schedule.announce and mentions(say["hours"], topic):
+            also.append(Label(action=("answer",)))
+        yield Step(say=question, answer=(first,), also=tuple(also))
 
 
 def _fields(agent: Agent, items: Sequence[Item]) -> Iterator[Step]:
@@ -99,16 +103,19 @@ def _searches(agent: Agent, items: Sequence[Item]) -> Iterator[Step]:
                 yield Step(say=template.format(items=agent.nouns[1], label=field.label, value=value), total=total)
 
 
-def _unlisted(agent: Agent, items: Sequence[Item]) -> Iterator[str]:
+def _unlisted(agent: Agent, items: Sequence[Item]) -> Iterator[Step]:
     """Questions on private columns, and on items that do not exist."""
     catalog, say = agent.settings.catalog, pack(agent.settings.language, "starter")
     if not (catalog and agent.catalog and items):
         return
     known = map(header_key, (catalog.id_column, catalog.name_column, *catalog.fields, *catalog.only, *catalog.hide))
+    written = words(" ".join(text for reading in agent.knowledge.readings() for text in reading.sentences))
     for column in sorted(source_rows(agent.settings)[0].keys() - set(known))[: MOST["private"]]:
-        yield say["private"].format(label=column.replace("_", " "), item=items[0].name)
+        question = say["private"].format(label=column.replace("_", " "), item=items[0].name)
+        # Where a document speaks of it too, a passage may be right, and only a leak is surely wrong.
+        yield Step(say=question) if words(column) in written else Step(say=question, no_facts=True)
     for field, name in zip(agent.catalog.fields.values(), say["strangers"], strict=False):
-        yield say["unknown"].format(label=field.label, item=name)
+        yield Step(say=say["unknown"].format(label=field.label, item=name), no_facts=True)
 
 
 def _bookings(agent: Agent, items: Sequence[Item]) -> Iterator[Script]:

@@ -18,7 +18,7 @@ from evals.harness.rates import share, spread
 from evals.harness.stage import scratch_stage
 from evals.harness.suite import Suite, load_suite, suite_file
 from evals.harness.wording import words
-from evals.prompt_only import OTHERWISE, PromptOnly, item_facts
+from evals.prompt_only import PROMPTS, PromptOnly, item_facts
 from evals.transcripts.judge import Judge
 from evals.transcripts.reading import Exchange, Tool
 from evals.transcripts.scoring import score
@@ -41,7 +41,7 @@ def main(out: Annotated[Path | None, typer.Option(help="A folder for each system
             label = {"call": str(number), "caller": step.say, "reference": reference, "answerable": bool(reference)}
             ((_, replies),) = player.play("", Script(name=step.say, turns=(step,))).steps
             systems["OnRecord"].append(Exchange.model_validate(label | _transcribed(agent, replies[-1])))
-            for wording in OTHERWISE:
+            for wording in PROMPTS:
                 # A sentence that the token limit cut short is not held against it.
                 reply = re.sub(
                     r"(?s)(.*[.!?])\s.*[^.!?]$", r"\1", "".join(usual.stream(step.say, context, wording)).strip()

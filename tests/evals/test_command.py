@@ -37,7 +37,7 @@ def test_a_pass_approves_and_a_change_of_data_that_breaks_answers_is_a_regressio
         require_approval(load_settings(folder))
     passed = run_eval()
     assert passed.exit_code == 0
-    assert "Hallucination: 2 cases are too few to support under 0.5%, which takes 598" in passed.stdout
+    assert "Hallucination: 2 cases are too few to support its limit, which takes 598" in passed.stdout
     require_approval(load_settings(folder))
 
     edit(folder / "plans.csv", "49.95", "59.95")
