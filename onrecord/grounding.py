@@ -80,7 +80,7 @@ def _gather(agent: "Agent", state: State, turn: Turn, text: str, now: datetime) 
 def _expecting(state: State) -> Expecting:
     asking, hunt = state.last.asking, state.hunt
     numbers = [c.column for c in hunt.criteria if not isinstance(c.value, tuple | bool)] if hunt else []
-    column = None if state.draft or not hunt else hunt.narrowing or next(reversed(numbers), None)
+    columns = () if state.draft or not hunt else (hunt.narrowing or "", *reversed(numbers))
     looking_up = bool(state.draft and state.draft.operation in ("move", "cancel") and asking == "name")
     return Expecting(
         "confirm" if state.last.amending else asking,
@@ -126,6 +126,8 @@ def _items(agent: "Agent", state: State, heard: Heard, typed: str) -> tuple[tupl
         places = [criterion for criterion in wishes.criteria if not isinstance(criterion.value, bool)]
         if found := among(shown, wishes.criteria) or (among(shown, places) if places else ()):
             return found, len(found) > 1 and "both" not in cues
+    if "compare" in cues and state.focus and state.previous and state.focus not in shown:
+        return (state.previous, state.focus), False
     if len(shown) > 1 and "both" in cues and heard.asked.columns and (state.focus is None or "compare" in cues):
         return shown, False
     return (), False

@@ -19,7 +19,7 @@ from transformers import AutoModel, AutoTokenizer
 
 RANK, SCALE = 8, 2.0
 TUNED = ("q_proj", "v_proj", "o_proj", "down_proj")
-BATCH, EPOCHS, RATE = 16, 1, 1e-3
+BATCH, EPOCHS, RATE = 16, 2, 1e-3
 SMOOTHING = 0.02
 HELD_OUT = 10
 """One business in this many is kept from training, and scored."""

@@ -35,4 +35,4 @@ def candidates(agent: "Agent", evidence: Evidence) -> tuple[Candidate, ...]:
         return listed
     about_item = heard.asked.columns or heard.cues.keys() & {"describe", "book"}
     refusal = agent.refusal("unknown_item" if heard.stranger and about_item else "not_on_record")
-    return (*listed, Candidate(refusal, DOUBT))
+    return (*listed, Candidate(refusal, DOUBT if heard.unknown else DOUBT / 2))

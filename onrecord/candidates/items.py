@@ -19,8 +19,10 @@ def quotes(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     state, heard, items = evidence.state, evidence.heard, evidence.items
     if agent.catalog is None or (heard.stranger and not items):
         return
-    subject = items if evidence.ambiguous else items[:COMPARED] or ((state.focus,) if state.focus else ())
     fields = _fields(evidence, agent.catalog.price_columns)
+    # Asked of no item in particular, a question is answered for each of the few just presented.
+    at_hand = (state.focus,) if state.focus else state.shown if fields and heard.question and not heard.noun else ()
+    subject = items if evidence.ambiguous else (items or at_hand)[:COMPARED]
     quote, about = Quote(items=subject, fields=fields), ", ".join(agent.catalog.fields[c].label for c in fields)
     if not fields:
         if subject and _wants_introduction(evidence):
@@ -30,7 +32,10 @@ def quotes(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     if not subject and (heard.unknown or any(hit.probability > POSSIBLE for hit in evidence.hits)):
         return
     asking = heard.question or not heard.wishes
-    support = SURE if items or (subject and asking) else POSSIBLE if subject or asking else REMOTE
+    bare = heard.question and not (
+        heard.wishes or evidence.hits and evidence.hits[0].probability >= agent.settings.floor.check_back
+    )
+    support = SURE if items or (subject and asking) else LIKELY if bare else POSSIBLE if subject or asking else REMOTE
     support *= POSSIBLE if heard.noun and heard.wishes and not items else 1
     yield Candidate(quote, support * (1 if heard.asked.covered else POSSIBLE), about)
 

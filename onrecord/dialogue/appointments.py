@@ -31,6 +31,8 @@ def book(scene: Scene, draft: Draft) -> Step:
         draft = replace(draft, item=None)
     elif scene.evidence.ambiguous:
         return ask_which(scene.having(draft=replace(draft, item=None)), scene.evidence.items)
+    elif draft.item is None and len(scene.state.shown) > 1:
+        return ask_which(scene.having(draft=draft), scene.state.shown)
     elif draft.item is None:
         question = agent.wording.tool("catalog", "item_for", {}, noun=agent.nouns[0])
         return scene.having(draft=draft).say("ask", question, asking="item")

@@ -73,7 +73,8 @@ def quote(scene: Scene, references: Sequence[str], columns: Sequence[str]) -> St
         else:
             sentences += (s for n, column in enumerate(spoken) for s in describer.field(item, column, again=n > 0))
     one = len(items) == 1
-    scene = scene.having(fields=tuple(columns), focus=references[0] if one else None)
+    previous = scene.state.previous if scene.state.focus in (None, *references) else scene.state.focus
+    scene = scene.having(previous=previous, fields=tuple(columns), focus=references[0] if one else None)
     scene = scene if one else scene.having(shown=tuple(references))
     return replace(
         scene.say("quote", *sentences, quoted=(tuple(references), tuple(columns))),

@@ -74,6 +74,8 @@ class State:
     shown: tuple[str, ...] = ()
     """The items last presented together, in order."""
     focus: str | None = None
+    previous: str | None = None
+    """The item that was in focus before this one, for "compare the two"."""
     fields: tuple[str, ...] = ()
     """The fields last asked for, for "and the second one?"."""
     draft: Draft | None = None

@@ -79,6 +79,7 @@ def _guarded(scene: Scene, action: Action | Reflex | str) -> Step:
 def _act(scene: Scene, action: Action | Reflex | str) -> Step:
     match action:
         case Answer(passage=passage):
+            scene = scene.having(fields=scene.evidence.heard.asked.columns)
             return facts.further(scene, facts.answer(scene, passage))
         case CheckBack(passage):
             return facts.check_back(scene, passage)

@@ -28,15 +28,15 @@ class Wishes:
 
 
 def hear_wishes(
-    utterance: Utterance, mentions: list[Mention], lexicon: Lexicon, open_column: str | None, day: date | None
+    utterance: Utterance, mentions: list[Mention], lexicon: Lexicon, open_columns: tuple[str, ...], day: date | None
 ) -> Wishes:
-    """`open_column` is what a bare number refers to: the field just asked about, or the one last given."""
-    return _Reader(utterance, mentions, lexicon, open_column).read(day)
+    """`open_columns` are what a bare number may refer to: the field just asked about, or one given before."""
+    return _Reader(utterance, mentions, lexicon, open_columns).read(day)
 
 
 class _Reader:
-    def __init__(self, utterance: Utterance, mentions: list[Mention], lexicon: Lexicon, open_column: str | None):
-        self.utterance, self.mentions, self.lexicon, self.open_column = utterance, mentions, lexicon, open_column
+    def __init__(self, utterance: Utterance, mentions: list[Mention], lexicon: Lexicon, open_columns: tuple[str, ...]):
+        self.utterance, self.mentions, self.lexicon, self.open_columns = utterance, mentions, lexicon, open_columns
         self.rules, self.fields = utterance.tongue.data["criteria"], lexicon.fields
         self.criteria: list[Criterion] = []
         self.used: set[Mention] = set()
@@ -134,6 +134,7 @@ class _Reader:
         column, per, end = self._measured(span, low, bool(test))
         if column is None:
             return
+        test = None if test == "~" else test
         test = test or self._comparison(span[-1], "after")[0] or self._comparison(end, "after")[0]
         field = self.fields[column]
         test = test or ("<=" if field.type == "money" else ">=" if field.type == "area" else "=")
@@ -202,14 +203,9 @@ class _Reader:
                 self.used |= set() if mention.sense("value") else {mention}
                 return column, per, end
         alone = not utterance.leftover() and not utterance.before(span.start, rules["points"])
-        if (
-            self.open_column
-            and self.open_column in self.lexicon.directory.spans
-            and alone
-            and not money
-            and self._plausible(self.open_column, value)
-        ):
-            return self.open_column, None, end
+        for column in self.open_columns if alone and not money else ():
+            if column in self.lexicon.directory.spans and self._plausible(column, value):
+                return column, None, end
         if following is None and span.stop in utterance.leftover() and not money:
             return None, None, end  # it counts something that the catalog does not know
         price = self._price(value, per)

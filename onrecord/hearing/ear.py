@@ -30,8 +30,8 @@ class Expecting:
 
     asking: str | None = None
     digits: bool = False
-    column: str | None = None
-    """What a bare number would measure."""
+    columns: tuple[str, ...] = ()
+    """What a bare number may measure, the likeliest first."""
     items: tuple[str, ...] = ()
     """Those under discussion."""
 
@@ -79,6 +79,8 @@ def _mention(utterance: Utterance, span: Span, senses: list[Sense]) -> Mention:
 def _in_general(utterance: Utterance, mention: Mention, lexicon: Lexicon) -> bool:
     """Whether it speaks of items at large ("a flat", "any bungalows") rather than of one ("the flat")."""
     rules = utterance.tongue.data["items"]
+    if utterance.before(mention.span.start, rules["particular"]) or utterance.among(mention.span.start, "false_nouns"):
+        return False
     if mention.sense("noun"):
         return not utterance.before(mention.span.start, rules["definite"])
     choice = (sense := mention.sense("value")) and lexicon.fields[sense.column].type == "choice"
@@ -93,6 +95,7 @@ class Ear:
         data = self.tongue.data
         self._idioms = Phrasebook(self.tongue, ((phrase, "idiom") for phrase in data["idioms"]))
         cues = {**data["cues"], "person_only": [*data["cues"]["person_only"], *settings.person_only]}
+        cues["transaction"] = [word for name in settings.transactions for word in name.split("_")]
         self._cues = Phrasebook(self.tongue, ((phrase, cue) for cue, phrases in cues.items() for phrase in phrases))
         kinds = ((phrase, kind) for kind, it in settings.appointments.items() for phrase in (kind, *it.synonyms))
         self._appointments = Phrasebook(self.tongue, kinds)
@@ -133,7 +136,8 @@ class Ear:
         place = self._place(utterance, expecting)
         when = hear_when(utterance, today, expecting.asking, self.country not in rules["when"]["month_first"])
         utterance = utterance.copy(without="field")
-        digits += hear_digits(utterance, expected=True) if expecting.digits else ()
+        asks_back = any(asks(utterance, part) and utterance.leftover(part) for part in parts(utterance))
+        digits += hear_digits(utterance, expected=True) if expecting.digits and not asks_back else ()
         runs = digits + hear_digits(utterance.copy(), expected=True)
         amounts, numbers = hear_figures(utterance)
         kinds = [hit for hit in self._appointments.everywhere(utterance) if not _inside(hit[0], literal)]
@@ -141,11 +145,12 @@ class Ear:
         if expecting.asking == "name" and not (name or namings or cues.keys() & NEVER_NAMES):
             name = hear_bare_name(utterance)
         mentions = self._mentions(utterance, lexicon, namings, cues, expecting) if lexicon else []
-        wishes = hear_wishes(utterance, mentions, lexicon, expecting.column, when.day) if lexicon else Wishes()
+        wishes = hear_wishes(utterance, mentions, lexicon, expecting.columns, when.day) if lexicon else Wishes()
         self._business.claim(utterance, "business")
         unknown = utterance.leftover()
+        strange = set(unknown).difference(*cues["booking"], *cues["book"])
         for cue in ("book", "move", "cancel"):
-            cues[cue] = [span for span in cues[cue] if not self._of_something_else(utterance, span, unknown)]
+            cues[cue] = [span for span in cues[cue] if not self._of_something_else(utterance, span, strange)]
         cues = {cue: spans for cue, spans in cues.items() if spans}
         cued = {index for spans in cues.values() for span in spans for index in span}
         bare = cued.issuperset(unknown) and not (namings or wishes)
@@ -204,7 +209,7 @@ class Ear:
                 spans[cue].append(span)
         return spans
 
-    def _of_something_else(self, utterance: Utterance, verb: Span, unknown: list[int]) -> bool:
+    def _of_something_else(self, utterance: Utterance, verb: Span, unknown: set[int]) -> bool:
         """ "Book a table" is not "book a visit"."""
         lead = utterance.after(verb[-1], self.tongue.data["items"]["object"])
         return lead is not None and lead.stop in unknown and utterance.claims.get(lead.stop + 1) != "appointment"

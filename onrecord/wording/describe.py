@@ -41,6 +41,7 @@ class Describer:
     def summary(self, item: Item) -> tuple[tuple[Sentence, ...], list[str]]:
         """An item in one breath, and the columns that it gives."""
         columns = [column for column in self._summary if item.values[column] is not None]
+        columns = [c for c in columns if self._fields[c].type != "count" or plain(item.values[c]) != 0]
         facts = self._wording.series([self.brief(column, item.values[column]) for column in columns])
         said = (
             fill(self._wording.phrases["summary"], item=item.name, facts=facts) if columns else Said.of(f"{item.name}.")

@@ -31,7 +31,7 @@ def test_the_grammar_and_not_the_option_list_has_the_last_word(text_models):
 @pytest.mark.parametrize(
     ("turns", "action"),
     [
-        (["Who is the mayor of Fairhaven?"], "refuse_and_route"),
+        (["I need a good vet for my cat."], "refuse_and_route"),
         (["Wait, am I speaking with a computer?"], "chat"),
         (["I'm afraid I have to cancel my visit."], "ask"),
     ],

@@ -69,6 +69,20 @@ def test_items_are_compared_on_a_field(caller):
     assert "62 square metres" in caller.text and "48 square metres" in caller.text
 
 
+def test_the_last_two_items_can_be_compared(caller):
+    caller.says("How much is Willow Court?", "And Primrose Studio?", "Compare the two on size.")
+    assert "62 square metres" in caller.text and "26 square metres" in caller.text
+
+
+@pytest.mark.parametrize("text", ["Is it a furnished place?", "Is that a furnished or an unfurnished flat?"])
+def test_asking_what_the_item_is_starts_no_search(caller, text):
+    assert caller.says("Tell me about Willow Court.", text).fields["furnished"] is False
+
+
+def test_a_remark_is_not_refused(caller):
+    assert caller.says("How much is Willow Court?", "Hmm, that's a lot.").action == "chat"
+
+
 def test_namesakes_are_told_apart_by_a_field(caller):
     assert caller.says("How much is Rose Cottage?").asking == "item"
     assert "Fairhaven" in caller.text and "Oakbridge" in caller.text

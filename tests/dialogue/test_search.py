@@ -95,6 +95,11 @@ def test_a_match_is_picked_by_place_price_or_address(caller, pointer, item):
     assert len(shown) > 1 and (reply.item, list(reply.fields)) == (wanted, ["floor"])
 
 
+def test_a_question_after_a_few_matches_is_answered_for_each(caller):
+    caller.says("A house to rent in Oakbridge.", "Are pets allowed?")
+    assert "Rose Cottage" in caller.text and "Maple House" in caller.text
+
+
 def test_cheapest_largest_and_anything_else(caller):
     caller.says("What's the cheapest place to rent?")
     assert "Puffin Studio" in caller.text
