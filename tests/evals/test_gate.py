@@ -70,7 +70,7 @@ def the_model_may_name_a_passage_that_was_not_retrieved(agent, patch):
 
 @guard([{"say": "Is there an age limit for tenants?", "refuse": True}], "refusal_correctness", "wrong_answers")
 def there_is_no_floor(agent, patch):
-    patch.setattr(onrecord.call, "apply_floor", lambda _, evidence, __: Answer(passage=evidence.hits[0].passage))
+    patch.setattr(onrecord.call, "apply_floor", lambda _, evidence, *__: Answer(passage=evidence.hits[0].passage))
 
 
 @guard([DEPOSIT], "answer_rate", "over_refusals")
