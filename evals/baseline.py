@@ -60,7 +60,8 @@ class Answerer(FrameProcessor):
     async def _answer(self, question: str) -> None:
         loop = asyncio.get_running_loop()
         await self.push_frame(LLMFullResponseStartFrame())
-        pieces = self._model.stream(question, await loop.run_in_executor(_MODEL_THREAD, self._model.context, question))
+        context = await loop.run_in_executor(_MODEL_THREAD, self._model.context, question, True)
+        pieces = self._model.stream(question, context)
         while (piece := await loop.run_in_executor(_MODEL_THREAD, next, pieces, None)) is not None:
             await self.push_frame(LLMTextFrame(piece))
         await self.push_frame(LLMFullResponseEndFrame())

@@ -36,11 +36,13 @@ class PromptOnly:
             str(decider_file(MODEL)), n_ctx=2048, n_threads=THREADS, n_threads_batch=THREADS, verbose=False
         )
 
-    def context(self, question: str) -> list[str]:
-        """The passages and the named items that OnRecord's own grounding finds, with their figures."""
+    def context(self, question: str, briefly: bool = False) -> list[str]:
+        """The passages and the named items that OnRecord's own grounding finds, with their figures. `briefly` gives
+        only the fields asked for, so that a timed run is not slowed by a long prompt."""
         evidence = Call(self._agent).ground(Turn(question))
         passages = [" ".join(self._agent.knowledge.read(h.passage).sentences) for h in evidence.hits if not h.item]
-        return [*passages, *(fact for reference in evidence.items[:2] for fact in item_facts(self._agent, reference))]
+        columns = evidence.heard.asked.columns if briefly else None
+        return [*passages, *(fact for item in evidence.items[:2] for fact in item_facts(self._agent, item, columns))]
 
     def stream(self, question: str, context: Sequence[str], wording: str = "strict") -> Iterator[str]:
         records = "\n".join(context) or "(none)"
@@ -50,8 +52,8 @@ class PromptOnly:
             yield chunk["choices"][0]["text"]
 
 
-def item_facts(agent: Agent, reference: str) -> list[str]:
+def item_facts(agent: Agent, reference: str, columns: Sequence[str] | None = None) -> list[str]:
     assert agent.catalog
     item = agent.catalog.details(reference)
-    known = [column for column, value in item.values.items() if value is not None]
+    known = [c for c in (item.values if columns is None else columns) if item.values[c] is not None]
     return [" ".join(sentence.text for sentence in agent.describer.field(item, column)) for column in known]

@@ -39,7 +39,7 @@ def prepared(name: str, build: Callable[[Path], None]) -> Path:
 
 @contextmanager
 def published(source: str, files: Sequence[str], building: Path) -> Iterator[Path]:
-    """A publisher's files, for the length of a build: a local folder as it is, or a hub download that is then removed."""
+    """A publisher's files, during a build: a local folder as it is, or a hub download that is then removed."""
     if Path(source).is_dir():
         yield Path(source)
         return

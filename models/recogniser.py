@@ -31,6 +31,7 @@ BEYOND_DOUBT = 0.62
 NO_SPEECH = 0.45
 SHORTEST_WORD = 0.25
 """Seconds. A faint sound this long could have been a softly spoken "no"."""
+SHORTEST_SENTENCE = 0.7
 SHORTEST_MUMBLE = 0.6
 """Seconds. A shorter sound with no words in it is a cough or a sneeze."""
 
@@ -93,11 +94,14 @@ class Recogniser:
 
     def hear(self, speech: Speech, names: Sequence[str] = (), wanted: Callable[[], bool] = lambda: True) -> Heard:
         """`names` are spellings to lean towards. The work is given up as soon as it is no longer `wanted`."""
-        if not speech.sure:
-            # Given noise, Whisper always writes something, and sometimes "Okay".
-            return Heard("noise", whole=speech.voiced < SHORTEST_WORD)
+        # Given noise, Whisper always writes something, and sometimes "Okay".
+        noise = Heard("noise", whole=speech.voiced < SHORTEST_WORD)
+        if not speech.sure and speech.voiced < SHORTEST_SENTENCE:
+            return noise
         with self._turn:
-            return Heard.joined([self._hear(part, speech.voiced, names, wanted) for part in _windows(speech.samples)])
+            heard = Heard.joined([self._hear(part, speech.voiced, names, wanted) for part in _windows(speech.samples)])
+        # Hiss on a phone line keeps the detector unsure of whole sentences, which Whisper then hears clearly.
+        return heard if speech.sure or (heard.confidence >= BEYOND_DOUBT and len(heard.text.split()) >= 4) else noise
 
     def warm(self) -> None:
         with self._turn:

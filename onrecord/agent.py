@@ -22,7 +22,7 @@ from onrecord.store.database import open_store
 from onrecord.store.diary import Diary
 from onrecord.store.folder import data_folder
 from onrecord.store.ledger import Ledger
-from onrecord.wording import Wording, placeholders
+from onrecord.wording import Said, Wording, placeholders
 from onrecord.wording.describe import Describer
 from onrecord.wording.values import Values
 
@@ -65,6 +65,11 @@ class Agent:
     def refusal(self, reason: Reason) -> Refuse:
         return Refuse(reason=reason, route=self.route())
 
+    def total(self, key: str, total: int) -> Sentence:
+        """One of the phrases that give a search's total."""
+        number = self.values.count(total) if total else Said("0", self.wording.parts["none"])
+        return self.wording.tool("search", key, {"total": total}, total=number, items=self.nouns[total != 1])
+
     def vocabulary(self) -> list[str]:
         """Names that the recogniser is unlikely to know. A long list would help none of them."""
         names = self.catalog.directory().names if self.catalog else {}
@@ -81,6 +86,7 @@ class Agent:
                 yield from (wording.sentence(text, Source("doc", reading.passage)) for text in reading.sentences)
         except SourceUnavailable:
             return
+        yield from (self.total("found", total) for total in range(len(items) + 1) if items)
         for item in items:
             yield from self.describer.summary(item)[0]
         for item in items:

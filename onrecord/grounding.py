@@ -85,7 +85,7 @@ def _expecting(state: State) -> Expecting:
     return Expecting(
         "confirm" if state.last.amending else asking,
         asking in ("phone", "code") or looking_up,
-        column,
+        columns,
         (*state.shown, state.focus or ""),
     )
 

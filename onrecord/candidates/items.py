@@ -32,9 +32,8 @@ def quotes(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     if not subject and (heard.unknown or any(hit.probability > POSSIBLE for hit in evidence.hits)):
         return
     asking = heard.question or not heard.wishes
-    bare = heard.question and not (
-        heard.wishes or evidence.hits and evidence.hits[0].probability >= agent.settings.floor.check_back
-    )
+    documented = any(hit.probability >= agent.settings.floor.check_back for hit in evidence.hits)
+    bare = heard.question and not (heard.wishes or documented)
     support = SURE if items or (subject and asking) else LIKELY if bare else POSSIBLE if subject or asking else REMOTE
     support *= POSSIBLE if heard.noun and heard.wishes and not items else 1
     yield Candidate(quote, support * (1 if heard.asked.covered else POSSIBLE), about)
@@ -80,7 +79,8 @@ def searches(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     if wishes and signs:
         about_a_stranger = heard.stranger and heard.question and not heard.unmet_wish
         about_an_item = evidence.items or (state.focus and heard.question and not (heard.noun or wishes.order))
-        if about_an_item and heard.question and not (heard.noun or heard.cues.keys() & {"search", "likewise"}):
+        only_about_it = (about_an_item and heard.question) or (state.focus and not state.hunt and len(columns) == 1)
+        if only_about_it and not (heard.noun or wishes.order or heard.cues.keys() & {"search", "likewise"}):
             return
         support = REMOTE if about_a_stranger else POSSIBLE if signs == 1 else LIKELY if signs == 2 else SURE
         about = ", ".join(agent.catalog.fields[column].label for column in columns[:3])

@@ -18,7 +18,7 @@ def passages(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     heard, floor = evidence.heard, agent.settings.floor
     for hit in evidence.hits[:1]:
         if hit.item and hit.column:
-            if hit.probability >= max(floor.answer, PROSE_FLOOR) and not heard.asked.columns:
+            if hit.probability >= max(floor.answer, PROSE_FLOOR) and heard.unknown and not heard.asked.columns:
                 yield Candidate(Quote(items=(hit.item,), fields=(hit.column,)), hit.probability, hit.column)
         elif hit.probability >= floor.answer:
             # A turn made only of the catalog's words or the call's own is less likely to be about a document.

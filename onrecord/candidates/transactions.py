@@ -54,5 +54,6 @@ def appointments(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
 def requests(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     draft = evidence.state.draft
     for name, likeness in agent.intents.like(evidence.turn.text):
-        if not (draft and draft.kind == name):
+        # "The order is 4821" resembles every request about orders, and only answers the agent's question.
+        if draft is None or (draft.kind != name and "request" in evidence.heard.cues):
             yield Candidate(Start(transaction=name), likeness, name.replace("_", " "))

@@ -10,7 +10,7 @@ from onrecord.dialogue.scene import Scene, Step
 from onrecord.dialogue.state import Hunt, Offer
 from onrecord.hearing.criteria import merged
 from onrecord.sentence import Sentence, Source
-from onrecord.wording import Said, fill
+from onrecord.wording import fill
 
 AT_ONCE = 3
 """The most items that a listener keeps in mind."""
@@ -44,7 +44,7 @@ def run(scene: Scene, criteria: tuple[Criterion, ...], order: Order | None = Non
 def more(scene: Scene) -> Step:
     hunt = scene.state.hunt or Hunt()
     matches = scene.catalog.search(hunt.criteria, hunt.order, AT_ONCE, hunt.presented)
-    counted = replace(scene.say("search", _total(scene, matches.total, "in_all")), total=matches.total)
+    counted = replace(scene.say("search", scene.agent.total("in_all", matches.total)), total=matches.total)
     return counted.then(_present(scene, matches) if matches.items else scene.say("search", "no_more"))
 
 
@@ -62,17 +62,12 @@ def _read(criteria: Sequence[Criterion]) -> dict[str, Any]:
 
 
 def _count(scene: Scene, criteria: tuple[Criterion, ...], total: int) -> list[Sentence]:
+    """The total comes first: it is the answer, and its sound is ready while the criteria are being synthesised."""
     agent = scene.agent
     if not criteria:
-        return [_total(scene, total, "found_all")]
+        return [agent.total("found_all", total)]
     said_back = agent.wording.tool("search", "criteria", _read(criteria), criteria=agent.describer.criteria(criteria))
-    return [said_back, _total(scene, total, "found")]
-
-
-def _total(scene: Scene, total: int, key: str) -> Sentence:
-    agent = scene.agent
-    number = agent.values.count(total) if total else Said("0", agent.wording.parts["none"])
-    return agent.wording.tool("search", key, {"total": total}, total=number, items=agent.nouns[total != 1])
+    return [agent.total("found", total), said_back]
 
 
 def _present(scene: Scene, matches: Matches) -> Step:

@@ -125,11 +125,12 @@ class _Reader:
         if 1 <= low < 100 and re.fullmatch(r"[1-9]\d", following) and utterance.free([index + 1]):
             low = high = low * 100 + int(following)  # "twelve fifty"
             span = range(index, index + 2)
-        elif joined := utterance.after(index, rules["range"]):
-            if following != rules["and"] or utterance.before(index, rules["between"]):
-                high, span = utterance.tokens[joined[-1]].number or low, range(index, joined.stop)
-                if 0 < 100 * low <= high:  # "two to three thousand"
-                    low *= 10 ** int(math.log10(high / low))
+        elif (joined := utterance.after(index, rules["range"])) and (
+            following != rules["and"] or utterance.before(index, rules["between"])
+        ):
+            high, span = utterance.tokens[joined[-1]].number or low, range(index, joined.stop)
+            if 0 < 100 * low <= high:  # "two to three thousand"
+                low *= 10 ** int(math.log10(high / low))
         test, lead = self._comparison(span.start, "before")
         column, per, end = self._measured(span, low, bool(test))
         if column is None:
@@ -175,9 +176,11 @@ class _Reader:
         leading = [
             (mention, column)
             for mention in reversed(self.mentions)
-            if 0 <= span.start - mention.span.stop <= REACH and mention not in self.used and (column := self._numeric(mention))
+            if 0 <= span.start - mention.span.stop <= REACH
+            and mention not in self.used
+            and (column := self._numeric(mention))
             and utterance.tokens[mention.span.start].sentence == utterance.tokens[span.start].sentence
-        ]  # fmt: skip
+        ]
         period = utterance.after(span[-1], rules["period"])
         money = period or any(utterance.among(index, "currencies") for index in (span.start - 1, span.stop))
         if following and not money:
@@ -241,7 +244,7 @@ class _Reader:
 
 
 def merged(old: tuple[Criterion, ...], new: tuple[Criterion, ...]) -> tuple[Criterion, ...]:
-    """Criteria add up. A new one replaces those on its column, except a bound on the other side that it leaves room for."""
+    """A new criterion replaces those on its column, except a bound on the other side that it leaves room for."""
 
     def stays(criterion: Criterion, newer: Criterion) -> bool:
         if criterion.column != newer.column:

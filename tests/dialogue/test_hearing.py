@@ -140,15 +140,45 @@ def test_money_keeps_its_cents(demo, text, amount):
 
 
 YESES = [
-    "Yes.", "yep, go for it", "That's spot on, cheers.", "Sure thing.", "Okay.", "Please book it.", "All correct, thanks!",
-    "That'll do nicely.", "Lovely, that suits me.", "Absolutely.",
-]  # fmt: skip
+    "Yes.",
+    "yep, go for it",
+    "That's spot on, cheers.",
+    "Sure thing.",
+    "Okay.",
+    "Please book it.",
+    "All correct, thanks!",
+    "That'll do nicely.",
+    "Lovely, that suits me.",
+    "Absolutely.",
+]
 NOT_YESES = [
-    "No.", "Yes, but not Tuesday.", "Yes if it's free.", "I suppose so.", "Maybe.", "Is that right?", "Right?", "Thank you.",
-    "Okay, wait.", "Yes, on Friday.", "Yes, at one.", "That's not right.", "I'm good, thanks.", "I'll confirm.", "Yeah, right.",
-    "Yes, can we make it later?", "Okay, what time was that?", "Sure, let me ask my partner.", "Would that work?", "Mm-hm.",
-    "Okay, is it furnished?", "Yes. Actually no.", "Goodbye.", "I have to work.", "Yes, is there another day?", "",
-]  # fmt: skip
+    "No.",
+    "Yes, but not Tuesday.",
+    "Yes if it's free.",
+    "I suppose so.",
+    "Maybe.",
+    "Is that right?",
+    "Right?",
+    "Thank you.",
+    "Okay, wait.",
+    "Yes, on Friday.",
+    "Yes, at one.",
+    "That's not right.",
+    "I'm good, thanks.",
+    "I'll confirm.",
+    "Yeah, right.",
+    "Yes, can we make it later?",
+    "Okay, what time was that?",
+    "Sure, let me ask my partner.",
+    "Would that work?",
+    "Mm-hm.",
+    "Okay, is it furnished?",
+    "Yes. Actually no.",
+    "Goodbye.",
+    "I have to work.",
+    "Yes, is there another day?",
+    "",
+]
 
 
 @pytest.mark.parametrize("text", YESES)

@@ -33,6 +33,12 @@ def test_noise_that_fools_the_detector_is_still_no_words(hearing):
     assert hearing.recogniser.hear(Speech(sounds.hiss(), voiced=1.5, peak=1.0)).text == ""
 
 
+def test_a_sentence_that_leaves_the_detector_unsure_is_heard_and_a_lone_yes_is_not(hearing):
+    sentence = Speech(spoken("Is there a garden behind the house?"), voiced=1.2, peak=0.7)
+    assert hearing.recogniser.hear(sentence).text == "Is there a garden behind the house?"
+    assert hearing.recogniser.hear(Speech(spoken("Yes."), voiced=0.8, peak=0.7)).kind == "noise"
+
+
 def test_a_voice_without_words_is_a_mumble(hearing):
     heard = hearing.hear_clip(sounds.mumble())
     assert (heard.kind, heard.text, heard.whole) == ("mumble", "", False)
