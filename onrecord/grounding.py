@@ -42,7 +42,11 @@ def ground(agent: "Agent", state: State, turn: Turn, now: datetime) -> Evidence:
     heard = evidence.heard
     says_more = heard.when or heard.wishes or heard.items or heard.digits or heard.name or heard.asked.columns
     reflex: Reflex | None = None
-    if not says_more and heard.place is None and not heard.cues.keys() - {"thanks", "search", "indifferent", "request"}:
+    if (
+        not says_more
+        and heard.place is None
+        and not heard.cues.keys() - {"thanks", "search", "indifferent", "request", "now"}
+    ):
         if hear_no(utterance) and (not heard.unknown or not heard.question):
             reflex = "no" if not heard.unknown or last.read_back or last.offer else None
         elif ((yes and not yes.question) or is_murmur(utterance)) and "thanks" not in heard.cues:

@@ -33,6 +33,8 @@ def candidates(agent: "Agent", evidence: Evidence) -> tuple[Candidate, ...]:
     # Whether a passage answers a question is the calibrated floor's to say. The model weighs it against other actions.
     if sure:
         return listed
+    if not heard.unknown and any(candidate.support >= SURE for candidate in listed):
+        return listed
     about_item = heard.asked.columns or heard.cues.keys() & {"describe", "book"}
     refusal = agent.refusal("unknown_item" if heard.stranger and about_item else "not_on_record")
     return (*listed, Candidate(refusal, DOUBT if heard.unknown else DOUBT / 2))

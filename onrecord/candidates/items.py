@@ -80,7 +80,9 @@ def searches(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
         about_a_stranger = heard.stranger and heard.question and not heard.unmet_wish
         about_an_item = evidence.items or (state.focus and heard.question and not (heard.noun or wishes.order))
         only_about_it = (about_an_item and heard.question) or (state.focus and not state.hunt and len(columns) == 1)
-        if only_about_it and not (heard.noun or wishes.order or heard.cues.keys() & {"search", "likewise"}):
+        asks_more_of_it = state.focus and set(heard.asked.columns) - set(columns) and heard.question
+        sounds_like_search = heard.cues.keys() & {"search", "likewise"} and not asks_more_of_it
+        if only_about_it and not (heard.noun or wishes.order or sounds_like_search):
             return
         support = REMOTE if about_a_stranger else POSSIBLE if signs == 1 else LIKELY if signs == 2 else SURE
         about = ", ".join(agent.catalog.fields[column].label for column in columns[:3])

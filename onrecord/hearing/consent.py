@@ -39,10 +39,11 @@ def _assents(utterance: Utterance, span: Span) -> bool:
     rules = utterance.tongue.data["consent"]
     if not _is(utterance, span, rules["clean"]) or not _has(utterance, span, rules["assent"]):
         return False
-    if _has(utterance, span, rules["false_friends"]) or any(
-        _is(utterance, c, rules["inverted"]) for c in _clauses(utterance, span)
-    ):
+    if _has(utterance, span, rules["false_friends"]):
         return False
+    for clause in _clauses(utterance, span):
+        if _is(utterance, clause, rules["inverted"]) or _has(utterance, clause, rules["other_sense"]):
+            return False
     ends_asking = utterance.tokens[span[-1]].in_question and span.stop == len(utterance)
     return not ends_asking or _has(utterance, span, rules["plain"])
 

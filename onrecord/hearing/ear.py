@@ -154,6 +154,7 @@ class Ear:
         cues = {cue: spans for cue, spans in cues.items() if spans}
         cued = {index for spans in cues.values() for span in spans for index in span}
         bare = cued.issuperset(unknown) and not (namings or wishes)
+        at_large = lexicon is not None and any(_in_general(utterance, mention, lexicon) for mention in mentions)
         return Heard(
             text=self._anonymous(utterance),
             cues=dict.fromkeys(cues, bare),
@@ -162,7 +163,7 @@ class Ear:
             items=tuple(naming.references for naming in sorted(namings, key=lambda naming: naming.span.start)),
             stranger=bool(lexicon) and not namings and names_a_stranger(utterance),
             place=place,
-            noun=lexicon is not None and any(_in_general(utterance, mention, lexicon) for mention in mentions),
+            noun=at_large or bool(wishes and "at_large" in cues),
             wishes=wishes,
             unmet_wish=any(utterance.before(index, rules["criteria"]["wish"]) for index in unknown),
             asked=hear_questions(utterance, mentions, lexicon),
@@ -188,7 +189,7 @@ class Ear:
         namings += lexicon.names.shortened(utterance, taken.union(*cues.values()), expecting.items)
         found = [_mention(utterance, span, senses) for span, senses in lexicon.phrases.claim(utterance, "field")]
         guess, place = lexicon.values.best(utterance, set(utterance.leftover())), self.tongue.data["items"]["place"]
-        if guess and (utterance.before(guess[0].start, place) or len(guess[0]) == len(utterance)):
+        if guess and (utterance.before(guess[0].start, place) or len(guess[0]) in (2, len(utterance))):
             utterance.claim(guess[0], "field")
             found.append(Mention(guess[0], (guess[1],)))
         # A mangled name may contain a field's word, as "Brier Wood Garden" does.

@@ -55,9 +55,9 @@ def _foreign(utterance: Utterance, part: Span) -> set[int]:
     return {index for index in utterance.leftover(part) if not utterance.among(index, "people")}
 
 
-def _is_figure(mention: Mention, lexicon: Lexicon) -> bool:
+def _type(mention: Mention, lexicon: Lexicon) -> str | None:
     column = mention.senses[0].column
-    return bool(column) and lexicon.fields[column].type in NUMERIC
+    return lexicon.fields[column].type if column else None
 
 
 def _columns(utterance: Utterance, part: Span, mentions: list[Mention], lexicon: Lexicon) -> list[str]:
@@ -65,7 +65,11 @@ def _columns(utterance: Utterance, part: Span, mentions: list[Mention], lexicon:
     foreign = _foreign(utterance, part)
     # A "heating bill" is not the heating, nor "wiggle room" a room.
     mentions = [m for m in mentions if m.span.stop not in foreign]
-    mentions = [m for m in mentions if m.span.start - 1 not in foreign or not _is_figure(m, lexicon)]
+    # "My phone" is the caller's own, though "my dog" asks about pets.
+    mentions = [
+        m for m in mentions if not utterance.among(m.span.start - 1, "possessives") or _type(m, lexicon) != "phone"
+    ]
+    mentions = [m for m in mentions if m.span.start - 1 not in foreign or _type(m, lexicon) not in NUMERIC]
     named = [sense.column for m in mentions if (sense := m.senses[0]).role in ("field", "opposite", "value")]
     by_value = {m.senses[0].column for m in mentions if m.senses[0].role == "value"}
     hints = [m.senses[0].column for m in mentions if m.senses[0].role in ("hint", "unit")]

@@ -79,6 +79,10 @@ def test_asking_what_the_item_is_starts_no_search(caller, text):
     assert caller.says("Tell me about Willow Court.", text).fields["furnished"] is False
 
 
+def test_a_question_that_mentions_a_kind_of_item_is_no_search(caller):
+    assert caller.says("What do you charge for selling a house?").total is None
+
+
 def test_a_remark_is_not_refused(caller):
     assert caller.says("How much is Willow Court?", "Hmm, that's a lot.").action == "chat"
 
@@ -102,6 +106,7 @@ def test_an_unknown_name_is_never_answered_with_the_last_item(caller):
         "What's the rent over two years?",
         "Give me an estimate of the bills.",
         "Who is the seller?",
+        "What did the owner pay for it?",
         "What is the negotiating margin?",
         "What would the rent be in 2030?",
         "How much is the parking?",

@@ -100,6 +100,11 @@ def test_a_question_after_a_few_matches_is_answered_for_each(caller):
     assert "Rose Cottage" in caller.text and "Maple House" in caller.text
 
 
+def test_asking_for_anything_leaves_the_item_in_focus_for_a_search(caller):
+    reply = caller.says("Tell me about Willow Court.", "Anything with parking?")
+    assert reply.total == count(caller.agent, "parking = 'yes'")
+
+
 def test_cheapest_largest_and_anything_else(caller):
     caller.says("What's the cheapest place to rent?")
     assert "Puffin Studio" in caller.text
