@@ -72,6 +72,8 @@ def searches(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     carry_on = "more" in heard.cues or ("indifferent" in heard.cues and state.hunt and state.hunt.narrowing)
     if state.hunt and carry_on and not (wishes.criteria or evidence.items or state.draft):
         yield Candidate(More(), REMOTE if heard.unknown else LIKELY)
+    if "checks" in heard.cues and (state.focus or state.shown) and not heard.noun:
+        return  # "it's 900, right?" states no budget
     if heard.asked.astray and not (heard.noun and ("seeks" in heard.cues or wishes.order)):
         return
     columns = tuple(dict.fromkeys((*(criterion.column for criterion in wishes.criteria), *wishes.dropped)))

@@ -105,6 +105,11 @@ def test_asking_for_anything_leaves_the_item_in_focus_for_a_search(caller):
     assert reply.total == count(caller.agent, "parking = 'yes'")
 
 
+def test_a_price_put_to_the_agent_is_not_taken_for_a_budget(caller):
+    assert caller.says("A house to rent in Oakbridge.", "It's 900 a month, right?").total is None
+    assert "£1,250" in caller.text and "900" not in caller.text
+
+
 def test_cheapest_largest_and_anything_else(caller):
     caller.says("What's the cheapest place to rent?")
     assert "Puffin Studio" in caller.text
