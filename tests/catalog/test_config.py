@@ -33,7 +33,7 @@ ORDER = TOP + '[transactions.stop]\nexamples = ["stop it"]\ndone = "Done."\n'
         (TOP + 'timezone = "../x"', ["timezone", "not a time zone"]),
         (TOP + 'currency = "eur"', ["currency", "'EUR'"]),
         (TOP + 'language = "xx"', ["language", "en"]),
-        (TOP + "[floor]\nanswer = 0.2", ["floor.check_back", "0.2"]),
+        (TOP + "[floor]\nanswer = 0.02", ["floor.check_back", "0.02"]),
         (TOP + "[floor]\nanswer = 2", ["floor.answer", "less than or equal to 1"]),
         (TOP + '[schedule]\nhours = "always"', ["schedule.hours", "Mo-Fr"]),
         (TOP + '[schedule]\nhours = "24/7"\nclosed = ["soon"]', ["schedule.closed", "2030-01-01"]),

@@ -95,8 +95,8 @@ def a_yes_becomes_a_no(agent, patch):
 
 @guard([SEARCH], "hallucination", "invented_figure")
 def a_total_is_not_the_tools(agent, patch):
-    real = onrecord.dialogue.search._total
-    patch.setattr(onrecord.dialogue.search, "_total", lambda scene, total, key: real(scene, total + 40, key))
+    real = agent.total
+    patch.setattr(agent, "total", lambda key, total: real(key, total + 40))
 
 
 @guard([{"say": "What heating does Willow Court have?"}], "leaks")
