@@ -40,8 +40,9 @@ def provide(scene: Scene) -> Step:
         wrong: dict[str, Any] = {slot: None for part, slot in parts.items() if f"wrong_{part}" in evidence.heard.cues}
         draft = replace(draft, **wrong) if not (evidence.heard.when or evidence.items) else draft
     if draft.operation == "book":
-        item = evidence.items[0] if len(evidence.items) == 1 and not evidence.heard.asked.columns else None
-        item = item or (evidence.items[0] if len(evidence.items) == 1 and draft.item is None else draft.item)
+        # A question about another item does not move the booking to it.
+        chooses = len(evidence.items) == 1 and (draft.item is None or not evidence.heard.asked.columns)
+        item = evidence.items[0] if chooses else draft.item
         draft = replace(draft, item=item, kind=evidence.heard.appointment or draft.kind)
     if draft.operation != "callback":
         draft = hear_slot(scene, draft)

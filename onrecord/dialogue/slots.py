@@ -34,7 +34,6 @@ def hear_slot(scene: Scene, draft: Draft) -> Draft:
         at=when.at or (None if when.not_time or when.window or earliest else draft.at),
         window=when.window or (None if when.at else draft.window),
         earliest=earliest,
-        fumbled=draft.fumbled or when.impossible,
     )
 
 
@@ -58,14 +57,11 @@ def settle_slot(scene: Scene, draft: Draft) -> Step | None:
             return scene.having(draft=draft).say("ask", "which_time", asking="time")
         if any(_free(scene, draft, draft.day, 1)):
             return _offer(scene, draft, draft.day)
-        too_far = draft.day > now.date() + timedelta(scene.agent.settings.appointments[draft.kind].days_ahead)
-        why = "slot_too_far" if too_far else "slot_past" if draft.day < now.date() else "day_full"
-        why = (
-            "day_closed"
-            if why == "day_full" and scene.agent.schedule and not scene.agent.schedule.hours_on(draft.day)
-            else why
-        )
-        return _offer(scene, draft, now.date() if too_far else draft.day).after(scene.phrase(why))
+        if draft.day > now.date() + timedelta(scene.agent.settings.appointments[draft.kind].days_ahead):
+            return _offer(scene, draft, now.date()).after(scene.phrase("slot_too_far"))
+        closed = scene.agent.schedule and not scene.agent.schedule.hours_on(draft.day)
+        why = "slot_past" if draft.day < now.date() else "day_closed" if closed else "day_full"
+        return _offer(scene, draft, draft.day).after(scene.phrase(why))
     if draft.earliest or draft.window:
         return _offer(scene, draft, draft.earliest or now.date())
     return scene.having(draft=draft).say("ask", "which_new_day" if moving else "which_day", asking="date")

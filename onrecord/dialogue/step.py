@@ -18,7 +18,7 @@ from onrecord.actions import (
     Refuse,
     Search,
     Start,
-)  # fmt: skip
+)
 from onrecord.dialogue import courtesies, drafts, facts, search
 from onrecord.dialogue.outcome import report
 from onrecord.dialogue.refusal import refuse
