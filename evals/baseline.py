@@ -32,6 +32,7 @@ from models.voice import voice_file
 from models.whisper_files import whisper_folder
 from onrecord.config import demo_folder, load_settings
 from onrecord.settings import Settings
+from onrecord.transfer import Operator
 from pipeline.lines import Lines
 from pipeline.listening import listen
 from pipeline.server import serve_calls
@@ -72,7 +73,15 @@ class StockLines(Lines):
         super().__init__(settings, capacity=2)
         self._model = PromptOnly(load_agent(settings))
 
-    async def answer(self, transport: BaseTransport, hung_up: asyncio.Event, channel: str, page: bool = False) -> None:
+    async def answer(
+        self,
+        transport: BaseTransport,
+        hung_up: asyncio.Event,
+        channel: str,
+        page: bool = False,
+        caller: str | None = None,
+        operator: Operator | None = None,
+    ) -> None:
         await self.carry(await asyncio.to_thread(self._assemble, transport), hung_up, longest_idle=None)
 
     def _assemble(self, transport: BaseTransport) -> Pipeline:

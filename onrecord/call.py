@@ -23,6 +23,7 @@ from onrecord.hearing.consent import is_murmur
 from onrecord.hearing.ear import Heard
 from onrecord.patience import patience
 from onrecord.sentence import Sentence
+from onrecord.transfer import Operator
 from onrecord.turn import LONGEST_TURN, Asking, Playback, Reply, Turn
 from onrecord.writes import Write
 
@@ -43,8 +44,15 @@ class Plan:
 
 
 class Call:
-    def __init__(self, agent: Agent, channel: str = "text", screen: bool = False, caller: str | None = None) -> None:
-        self.id = uuid.uuid4().hex
+    def __init__(
+        self,
+        agent: Agent,
+        channel: str = "text",
+        screen: bool = False,
+        caller: str | None = None,
+        operator: Operator | None = None,
+    ) -> None:
+        self.id, self.operator = uuid.uuid4().hex, operator
         self.agent, self._channel, self._screen, self._caller = agent, channel, screen, caller
         self.state = State(phone=caller)
         self._opened = False

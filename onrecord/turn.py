@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from onrecord.sentence import Sentence
+from onrecord.transfer import Transfer
 
 LONGEST_TURN = 2000
 """Characters: about two minutes of speech."""
@@ -17,8 +18,9 @@ Playback = Literal["heard", "cut", "unplayed"]
 @dataclass(frozen=True)
 class Turn:
     text: str
-    """The caller's words or keys. Empty for a mumble or a silence. Noise is not a turn at all."""
-    kind: Literal["speech", "typed", "keypad", "mumble", "silence"] = "typed"
+    """The caller's words or keys. Empty for a mumble or a silence. Noise is not a turn at all. After a transfer, its
+    result."""
+    kind: Literal["speech", "typed", "keypad", "mumble", "silence", "transfer"] = "typed"
     confidence: float = 1.0
     """The recogniser's, from 0 to 1."""
     after_reply: int | None = None
@@ -57,6 +59,8 @@ class Reply:
     pace: float = 1.0
     """Speaking speed: below 1 once the caller has asked for slower speech."""
     ends_call: bool = False
+    transfer: Transfer | None = None
+    """To be tried once the reply has been heard."""
 
     def as_json(self) -> dict[str, Any]:
         keys = ("heard", "action", "total", "item", "fields", "asking", "draft", "committed", "route")

@@ -9,6 +9,7 @@ from pipecat.pipeline.pipeline import Pipeline
 from pipecat.transports.base_transport import BaseTransport
 
 from onrecord.settings import Settings
+from onrecord.transfer import Operator
 from pipeline import memory
 from pipeline.worker import run, worker_for
 
@@ -23,7 +24,15 @@ class Lines(ABC):
         self._closing = asyncio.Event()
 
     @abstractmethod
-    async def answer(self, transport: BaseTransport, hung_up: asyncio.Event, channel: str, page: bool = False) -> None:
+    async def answer(
+        self,
+        transport: BaseTransport,
+        hung_up: asyncio.Event,
+        channel: str,
+        page: bool = False,
+        caller: str | None = None,
+        operator: Operator | None = None,
+    ) -> None:
         """Runs one call to its end. The transport's owner sets `hung_up`."""
 
     @property

@@ -13,6 +13,7 @@ from models.voice import Voice
 from onrecord.agent import Agent
 from onrecord.call import Call
 from onrecord.settings import Settings
+from onrecord.transfer import Operator
 from pipeline.assembly import spoken_call
 from pipeline.lines import Lines
 from processors.session import Session, off_loop
@@ -35,10 +36,18 @@ class Switchboard(Lines):
         switchboard._rendering.start()
         return switchboard
 
-    async def answer(self, transport: BaseTransport, hung_up: asyncio.Event, channel: str, page: bool = False) -> None:
+    async def answer(
+        self,
+        transport: BaseTransport,
+        hung_up: asyncio.Event,
+        channel: str,
+        page: bool = False,
+        caller: str | None = None,
+        operator: Operator | None = None,
+    ) -> None:
         with self._recordings.live_call(), ThreadPoolExecutor(1, "call") as thread:
             names = await off_loop(self.agent.vocabulary)
-            session = Session(await off_loop(Call, self.agent, channel, page), thread)
+            session = Session(await off_loop(Call, self.agent, channel, page, caller, operator), thread)
             try:
                 await self.carry(spoken_call(transport, session, self._hearing, self._recordings, names, page), hung_up)
             finally:

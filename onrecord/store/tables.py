@@ -149,6 +149,22 @@ callbacks = Table(
     Column("handled", Moment, index=True),
 )
 
+# What is to be sent to staff or to a caller. A row is written with the change that it tells of.
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("at", Moment, nullable=False),
+    Column("call", Text, nullable=False, index=True),
+    Column("phone", Text),
+    Column("channel", Text, nullable=False),
+    Column("payload", JSON, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("due", Moment, index=True),
+    Column("delivered", Moment),
+    Column("problem", Text),
+)
+
 writes = Table(
     "writes",
     metadata,

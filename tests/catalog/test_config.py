@@ -2,11 +2,10 @@ import re
 from pathlib import Path
 
 import pytest
-from pydantic import BaseModel
 
-from onrecord import settings as shapes
 from onrecord.config import demo_folder, load_settings
 from onrecord.errors import OnRecordError
+from onrecord.settings import Settings
 
 TOP = 'name = "Test"\n'
 CATALOG = TOP + '[catalog]\nsource = "x.csv"\nid_column = "ref"\nname_column = "name"\n'
@@ -84,9 +83,9 @@ def test_the_default_is_the_current_folder_else_the_demo(tmp_path, monkeypatch):
 
 
 def test_the_manual_explains_every_key():
-    words = set(
-        re.findall(r"\w+", " ".join(re.findall("`[^`\n]+`", (demo_folder() / "docs/configuration.md").read_text())))
-    )
-    sections = [shape for shape in vars(shapes).values() if isinstance(shape, type) and issubclass(shape, BaseModel)]
-    keys = {key for section in sections if section is not BaseModel for key in section.model_fields}
-    assert keys - words == {"folder"}
+    manual = "\n".join(page.read_text() for page in (demo_folder() / "docs").glob("*.md"))
+    words = set(re.findall(r"\w+", " ".join(re.findall("`[^`\n]+`", manual))))
+    schema = Settings.model_json_schema()
+    keys = {key for section in (schema, *schema["$defs"].values()) for key in section.get("properties", ())}
+    assert len(keys) > 60
+    assert keys - words <= {"folder"}

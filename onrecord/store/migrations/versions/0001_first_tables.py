@@ -139,6 +139,22 @@ def upgrade() -> None:
     op.create_index("ix_refusals_call", "refusals", ["call"])
     op.create_index("ix_refusals_key", "refusals", ["key"])
     op.create_table(
+        "deliveries",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("call", sa.Text(), nullable=False),
+        sa.Column("phone", sa.Text(), nullable=True),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("payload", sa.JSON(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("due", sa.DateTime(), nullable=True),
+        sa.Column("delivered", sa.DateTime(), nullable=True),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_deliveries_call", "deliveries", ["call"])
+    op.create_index("ix_deliveries_due", "deliveries", ["due"])
+    op.create_table(
         "passwords",
         sa.Column("login", sa.Text(), nullable=False),
         sa.Column("salt", sa.Text(), nullable=False),

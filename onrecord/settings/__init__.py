@@ -5,19 +5,22 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt
 from pydantic import Field as Setting
+from pydantic import PositiveFloat, PositiveInt
 
 from onrecord.catalog.values import Period
+from onrecord.settings.models import ModelSettings as ModelSettings
+from onrecord.settings.phone import PhoneSettings
+from onrecord.settings.phrasing import PhrasingSettings
+from onrecord.settings.routes import NotifySettings, Route
+from onrecord.settings.section import Section as Section
+from onrecord.settings.storage import CalendarSettings, StoreSettings
+from onrecord.settings.web import WebSettings
 
 FieldType = Literal[
     "money", "area", "count", "number", "year", "yes_no", "choice", "list", "date", "phone", "code", "text", "prose"
 ]
 NUMERIC: frozenset[FieldType] = frozenset({"money", "area", "count", "number", "year"})
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class Field(Section):
@@ -140,10 +143,6 @@ class Transaction(Section):
     """Filled only from the tool's result."""
 
 
-class Route(Section):
-    type: Literal["callback"] = "callback"
-
-
 class Emergency(Section):
     when: tuple[str, ...] = ()
     """Words that set it off. Default: the language's own list of dangers."""
@@ -155,18 +154,6 @@ class FloorSettings(Section):
 
     answer: float = Setting(0.7, ge=0, le=1)
     check_back: float = Setting(0.05, ge=0, le=1)
-
-
-class ModelSettings(Section):
-    """Each is a hub name or a local path. Unset means the default that the project measures."""
-
-    device: Literal["cpu", "cuda"] = "cpu"
-    recogniser: str = "openai/whisper-base"
-    decider: str | None = None
-    adapter: str | None = None
-    embedder: str | None = None
-    reranker: str | None = None
-    voice: str = "en_US-ljspeech-medium"
 
 
 class Settings(Section):
@@ -188,6 +175,13 @@ class Settings(Section):
     transactions: dict[str, Transaction] = {}
     routes: dict[str, Route] = {}
     """Tried in this order."""
+    notify: NotifySettings = NotifySettings()
+    store: StoreSettings = StoreSettings()
+    calendar: CalendarSettings | None = None
+    web: WebSettings = WebSettings()
+    phone: PhoneSettings | None = None
+    answers: Literal["verbatim", "phrased"] = "verbatim"
+    phrasing: PhrasingSettings = PhrasingSettings()
     emergencies: tuple[Emergency, ...] = ()
     person_only: tuple[str, ...] = ()
     """Subjects that always go to a person, besides the language's own legal and medical ones."""

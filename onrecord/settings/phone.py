@@ -1,0 +1,7 @@
+"""The phone system that calls come from."""
+
+from onrecord.settings.section import Section
+
+
+class PhoneSettings(Section):
+    pass

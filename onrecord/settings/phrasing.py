@@ -1,0 +1,7 @@
+"""How answers are worded when `answers = "phrased"`."""
+
+from onrecord.settings.section import Section
+
+
+class PhrasingSettings(Section):
+    pass
