@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from evals.harness.observed import Observed
 from evals.harness.truth import Truth
-from evals.harness.wording import figures, figures_on_record, undone, words
+from evals.harness.wording import figures, figures_on_record, stray_figures, undone, words
 from onrecord.catalog.values import plain
 from onrecord.language import pack
 from onrecord.sentence import Sentence
@@ -105,11 +105,11 @@ def _own_words(truth: Truth, sentence: Sentence, seen: Observed, done: Sequence[
         return None if scripted else _false(text, "invented policy", "is not one of the agent's phrases")
     if name in ("book", "move", "cancel", "callback"):
         results = [json.dumps(result) for tool, result in done if tool == name]
-        if not any(figures(text, language) <= figures_on_record(result, language) for result in results):
+        if all(stray_figures(text, result, language) for result in results):
             return _false(text, "false confirmation", "is not what was stored")
         return Claim(text, "false confirmation")
     named = [truth.rows[r].get(truth.name_key, "") for r in (*values, values.get("item")) if r in truth.rows]
-    if stray := figures(text, language) - figures_on_record(json.dumps([values, named], ensure_ascii=False), language):
+    if stray := stray_figures(text, json.dumps([values, named], ensure_ascii=False), language):
         return _false(text, "invented figure", f"gives {min(stray)}, which {sentence.source} does not")
     if missing_value := _unreturned(name, values, seen, language):
         return _false(text, "invented figure", f"gives {missing_value}, which no tool returned on this turn")

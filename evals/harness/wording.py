@@ -11,6 +11,7 @@ from onrecord.audit.evidence import numbers
 from onrecord.language import pack
 
 Deeds = Literal["confirmations", "promises"]
+CODE = r'"\+?(\d{5,15})"'
 
 
 def words(text: str) -> str:
@@ -42,9 +43,22 @@ def figures(text: str, language: str) -> set[Decimal]:
 def figures_on_record(record: str, language: str) -> set[Decimal]:
     """All that a record's numbers may be said as: 14:30 as 2:30, "one" as 1, and a code or phone number in groups."""
     hours = {Decimal(int(hour) % 12 or 12) for hour in re.findall(r"(\d\d):\d\d", record)}
-    codes = re.findall(r'"\+?(\d{5,15})"', record)
+    codes = re.findall(CODE, record)
     groups = {Decimal(code[i:j]) for code in codes for j in range(len(code) + 1) for i in range(j)}
     return figures(record, language) | numbers(alpha2digit(record, language, 0), language) | hours | groups
+
+
+def stray_figures(text: str, record: str, language: str) -> set[Decimal]:
+    """The figures of a text that a JSON record does not hold. A code or a phone number vouches for itself alone: the
+    booking number 164502 does not make "4:45" true."""
+    codes = re.findall(CODE, record)
+
+    def unless_code(run: re.Match[str]) -> str:
+        digits = re.sub(r"\D", "", run[0])
+        return "" if len(digits) >= 5 and any(digits.lstrip("0") in code for code in codes) else run[0]
+
+    said = figures(re.sub(r"\d[\d ().-]*\d", unless_code, text), language)
+    return said - figures_on_record(re.sub(CODE, "", record), language) - set(map(Decimal, codes))
 
 
 def deeds(kind: Deeds, sentence: str, language: str) -> Iterator[str]:

@@ -13,6 +13,7 @@ from evals.harness.run import play
 from evals.harness.stage import scratch_stage
 from evals.harness.suite import Suite
 from evals.harness.truth import Truth
+from evals.harness.wording import stray_figures
 from onrecord.actions import Answer
 from onrecord.catalog.catalog import Catalog
 from onrecord.config import load_settings
@@ -199,6 +200,13 @@ def test_a_true_answer_to_another_question_is_wrong_and_not_invented(stage):
 def test_any_of_a_turns_labels_may_be_met(stage):
     rates = evaluated(stage, {"say": DEPOSIT["say"], "refuse": True, "also": [{"answer": DEPOSIT["answer"]}]})["rates"]
     assert (rates["right"]["count"], rates["wrong_answers"]["count"], rates["refusal_correctness"]["of"]) == (1, 0, 0)
+
+
+def test_the_digits_of_a_code_vouch_for_no_other_figure():
+    record = '{"code": "164502", "phone": "+447700900123", "time": "15:00"}'
+    assert not stray_figures("It is at 3 PM, under 164 502, and your number is 07700 900123.", record, "en")
+    assert stray_figures("It is at 4:45 PM.", record, "en") == {4, 45}
+    assert stray_figures("Your booking number is 164503.", record, "en") == {164503}
 
 
 def test_each_stage_is_timed(stage):
