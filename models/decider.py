@@ -6,6 +6,8 @@ import math
 import os
 import threading
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -23,6 +25,8 @@ ADAPTER = Path(__file__).parent / "artefacts" / "decider-lora.safetensors"
 TUNED_PREFIX = "Pick the action.\n"
 CONTEXT = 1024
 MOST_THREADS = 4
+LONGEST_WAIT = 12
+"""Seconds."""
 REMEMBERED = 2000
 """Prompts. With item names masked, many turns repeat word for word, and none holds a figure from the records."""
 
@@ -57,7 +61,7 @@ class Decider:
         self._feed(self._llama.tokenize(prefix.encode()))
 
     def choose(self, ballot: Ballot) -> Vote:
-        with self._lock:
+        with self._turn():
             grammar = llama_cpp.llama_sampler_init_grammar(self._vocabulary, ballot.grammar.encode(), b"root")
             if not grammar:
                 raise ValueError("llama.cpp could not parse the turn's grammar")
@@ -65,6 +69,16 @@ class Decider:
                 return self._generate(ballot, grammar)
             finally:
                 llama_cpp.llama_sampler_free(grammar)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """If the model hangs on one call, the others are still offered a route."""
+        if not self._lock.acquire(timeout=LONGEST_WAIT):
+            raise TimeoutError("The decision model is stuck on another turn")
+        try:
+            yield
+        finally:
+            self._lock.release()
 
     def _generate(self, ballot: Ballot, grammar: Any) -> Vote:
         prompt = self._llama.tokenize((self._prefix + ballot.prompt).encode())[-CONTEXT * 3 // 4 :]

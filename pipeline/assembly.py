@@ -19,8 +19,10 @@ from processors.playback import PlaybackLedger
 from processors.recognition import Recognition
 from processors.recording import Recording
 from processors.session import Session
+from processors.transfer import Transferring
 from processors.turn_taking import TurnTaking
 from processors.voice import Voice
+from processors.waiting import Waiting
 
 
 def reasoning() -> list[FrameProcessor]:
@@ -43,9 +45,11 @@ def spoken_call(
             transport.input(),
             *recording.tap(InputAudioRawFrame),  # only if the owner has turned it on
             *([PageInput()] if page else []),
+            *([Transferring(operator)] if (operator := session.call.operator) else []),
             Keypad(turn_taking.asking),
             turn_taking,  # finds the pauses, and decides which one ends the turn
             Recognition(hearing, names),
+            Waiting(),  # "One moment", if what follows is slow
             *reasoning(),
             *([Screen()] if page else []),
             Voice(recordings),  # sentences, each with its source, and nothing else

@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from pipecat.transports.base_transport import BaseTransport
+from prometheus_client import Counter
 
 from models.hearing import Hearing
 from models.loading import load_agent
@@ -17,6 +18,8 @@ from onrecord.transfer import Operator
 from pipeline.assembly import spoken_call
 from pipeline.lines import Lines
 from processors.session import Session, off_loop
+
+CALLS = Counter("onrecord_calls", "Calls that were answered.", ["channel"])
 
 
 class Switchboard(Lines):
@@ -45,13 +48,11 @@ class Switchboard(Lines):
         caller: str | None = None,
         operator: Operator | None = None,
     ) -> None:
-        with self._recordings.live_call(), ThreadPoolExecutor(1, "call") as thread:
+        CALLS.labels(channel).inc()
+        with self._recordings.live_call():
             names = await off_loop(self.agent.vocabulary)
-            session = Session(await off_loop(Call, self.agent, channel, page, caller, operator), thread)
-            try:
+            async with Session.of(await off_loop(Call, self.agent, channel, page, caller, operator)) as session:
                 await self.carry(spoken_call(transport, session, self._hearing, self._recordings, names, page), hung_up)
-            finally:
-                await session.run(session.call.close)
 
     async def close(self) -> None:
         self._recordings.stop()

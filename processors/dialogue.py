@@ -33,5 +33,5 @@ class Dialogue(Stage[ActionFrame]):
             await self._reply(exchange, reply)
 
     async def _reply(self, exchange: Exchange, reply: Reply) -> None:
-        exchange.reply = reply
+        exchange.answered.set_result(reply)
         await self.push_frame(ReplyFrame(exchange, reply))

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from onrecord.turn import Playback, Reply
 from processors.session import Session
 
 
-def _undecided() -> asyncio.Future[bool]:
+def _pending() -> asyncio.Future[Any]:
     return asyncio.get_running_loop().create_future()
 
 
@@ -23,7 +24,8 @@ def _undecided() -> asyncio.Future[bool]:
 class Clip:
     """A sentence of a reply, and how far it has been played."""
 
-    index: int
+    index: int | None
+    """Its place in the reply. None for an aside."""
     sentence: Sentence
     samples: NDArray[np.float32] | None = None
     seconds: float = math.inf
@@ -38,11 +40,11 @@ class Exchange:
     timings: dict[str, float] = field(default_factory=dict)
     """Milliseconds, by stage."""
     caller_stopped: float = field(default_factory=time.perf_counter)
-    confirmed: asyncio.Future[bool] = field(default_factory=_undecided)
+    confirmed: asyncio.Future[bool] = field(default_factory=_pending)
     """Whether the turn really ended. Until it has, all work on it can be thrown away."""
     writes: bool | None = None
     """Whether committing it would write. None until it is planned."""
-    reply: Reply | None = None
+    answered: asyncio.Future[Reply] = field(default_factory=_pending)
     cards_shown: asyncio.Task[bool] | None = None
     clips: list[Clip] | None = None
     finished: bool = False
@@ -52,6 +54,10 @@ class Exchange:
         if not self.confirmed.done():
             self.confirmed.set_result(ended)
         return self
+
+    @property
+    def reply(self) -> Reply | None:
+        return self.answered.result() if self.answered.done() else None
 
     @property
     def withdrawn(self) -> bool:

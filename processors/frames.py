@@ -10,6 +10,8 @@ from models.recogniser import Heard
 from onrecord.actions import Action, Reflex
 from onrecord.decision import Decision
 from onrecord.evidence import Evidence
+from onrecord.sentence import Sentence
+from onrecord.transfer import Result, Transfer
 from onrecord.turn import Asking, Playback, Reply, Turn
 from processors.exchange import Clip, Exchange
 
@@ -86,6 +88,33 @@ class ReplyFrame(ExchangeFrame):
     """A reply that is in the ledger."""
 
     reply: Reply
+
+
+@dataclass
+class AsideFrame(SystemFrame):
+    """A phrase for a caller whose reply is late. It overtakes the stage that is still at work."""
+
+    exchange: Exchange
+    sentence: Sentence
+    ends_call: bool = False
+
+
+@dataclass
+class HangUpFrame(DataFrame):
+    """Ends the call once the audio before it has been played, without waiting for the stages."""
+
+
+@dataclass
+class PutThroughFrame(SystemFrame):
+    """Goes upstream when a reply that announces a transfer has been heard."""
+
+    exchange: Exchange
+    transfer: Transfer
+
+
+@dataclass
+class TransferredFrame(SystemFrame):
+    result: Result
 
 
 @dataclass

@@ -2,14 +2,22 @@
 
 import time
 
-from pipecat.frames.frames import CancelFrame, EndFrame, EndWorkerFrame, Frame, InterruptionFrame, OutputAudioRawFrame
+from pipecat.frames.frames import (
+    CancelFrame,
+    CancelWorkerFrame,
+    EndFrame,
+    EndWorkerFrame,
+    Frame,
+    InterruptionFrame,
+    OutputAudioRawFrame,
+)
 from pipecat.processors.frame_processor import FrameDirection, FrameProcessor
 
 from models.audio import from_pcm, resample
 from models.echo import Echo
 from onrecord.turn import Playback
 from processors.exchange import Exchange
-from processors.frames import ClipFrame, ProgressFrame, ReplyEndFrame
+from processors.frames import ClipFrame, HangUpFrame, ProgressFrame, PutThroughFrame, ReplyEndFrame
 
 
 class PlaybackLedger(FrameProcessor):
@@ -34,6 +42,8 @@ class PlaybackLedger(FrameProcessor):
             self._playing, self._written = frame, 0.0
         elif isinstance(frame, ReplyEndFrame):
             await self._finish(frame.exchange)
+        elif isinstance(frame, HangUpFrame):
+            await self.push_frame(CancelWorkerFrame(), FrameDirection.UPSTREAM)
         else:
             await self.push_frame(frame, direction)
 
@@ -43,7 +53,7 @@ class PlaybackLedger(FrameProcessor):
         exchange, clip, first = playing.exchange, playing.clip, not self._written
         self._written += seconds
         clip.played = playing.start + self._written
-        if first:
+        if first and clip.index is not None:
             if "first_audio_ms" not in exchange.timings:
                 exchange.time("first_audio", time.perf_counter() - exchange.caller_stopped - seconds)
             await self.push_frame(ProgressFrame(exchange, clip, "speaking"), FrameDirection.UPSTREAM)
@@ -53,9 +63,13 @@ class PlaybackLedger(FrameProcessor):
 
     async def _settle(self, playback: Playback) -> None:
         playing, self._playing = self._playing, None
-        if playing and self._written and (reply := playing.exchange.reply):
-            session, clip = playing.exchange.session, playing.clip
-            clip.playback = playback
+        if not playing or not self._written:
+            return
+        session, clip = playing.exchange.session, playing.clip
+        clip.playback = playback
+        if clip.index is None:
+            session.note("aside", text=clip.sentence.text, source=str(clip.sentence.source), playback=playback)
+        elif reply := playing.exchange.reply:
             session.post(session.call.played, reply.number, clip.index, playback)
             await self.push_frame(ProgressFrame(playing.exchange, clip, playback), FrameDirection.UPSTREAM)
 
@@ -63,3 +77,5 @@ class PlaybackLedger(FrameProcessor):
         exchange.finished = all(clip.playback == "heard" for clip in exchange.clips or ())
         if exchange.reply and exchange.reply.ends_call:
             await self.push_frame(EndWorkerFrame(), FrameDirection.UPSTREAM)
+        elif exchange.finished and exchange.reply and exchange.reply.transfer:
+            await self.push_frame(PutThroughFrame(exchange, exchange.reply.transfer), FrameDirection.UPSTREAM)

@@ -1,13 +1,18 @@
 """Recognises the caller's speech at each pause."""
 
+import asyncio
+import logging
 import time
 
 from pipecat.frames.frames import Frame
 from pipecat.processors.frame_processor import FrameDirection, FrameProcessor
 
 from models.hearing import Hearing
+from models.recogniser import Heard
 from processors.frames import SpeechFrame
-from processors.session import off_loop
+from processors.session import STUCK, off_loop
+
+log = logging.getLogger(__name__)
 
 
 class Recognition(FrameProcessor):
@@ -24,8 +29,16 @@ class Recognition(FrameProcessor):
             await self.push_frame(frame, direction)
         elif frame.wanted:
             start = time.perf_counter()
-            frame.heard = await off_loop(
-                self._hearing.hear, frame.speech, frame.asking, self._names, lambda: frame.wanted
-            )
+            frame.heard = await self._hear(frame)
             frame.seconds = time.perf_counter() - start
             await self.push_frame(frame, FrameDirection.UPSTREAM)
+
+    async def _hear(self, frame: SpeechFrame) -> Heard:
+        """With a broken recogniser every turn is a mumble, which leads the caller to a route by the keypad."""
+        hearing = off_loop(self._hearing.hear, frame.speech, frame.asking, self._names, lambda: frame.wanted)
+        try:
+            return await asyncio.wait_for(hearing, STUCK + frame.speech.voiced)
+        except Exception as error:
+            log.error("The recogniser failed: %s", type(error).__name__)
+            frame.wanted = False
+            return Heard("mumble", whole=False)

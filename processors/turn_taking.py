@@ -14,7 +14,16 @@ from models.hearing import attune
 from models.recogniser import Heard
 from onrecord.turn import Asking, Turn
 from processors.exchange import Exchange
-from processors.frames import GreetFrame, HoldFrame, KeysFrame, SpeechFrame, TurnFrame, TypedFrame
+from processors.frames import (
+    GreetFrame,
+    HoldFrame,
+    KeysFrame,
+    PutThroughFrame,
+    SpeechFrame,
+    TransferredFrame,
+    TurnFrame,
+    TypedFrame,
+)
 from processors.session import Session
 
 # All in seconds.
@@ -93,6 +102,13 @@ class TurnTaking(FrameProcessor):
                 await self._enter(Turn(keys, "keypad"))
             case KeysFrame():
                 self._unanswered = 0
+            case PutThroughFrame():
+                if frame.exchange is self._latest:
+                    self._withdraw()
+                    self._forget()
+                    await self.push_frame(frame, direction)
+            case TransferredFrame():
+                await self._enter(Turn(frame.result, "transfer"))
             case ClientConnectedFrame() if not self._greeted:
                 self._greeted = True
                 await self.push_frame(GreetFrame(self._latest))
@@ -151,11 +167,11 @@ class TurnTaking(FrameProcessor):
             if self._holding:
                 self._holding = False
                 await self.push_frame(HoldFrame(self._latest, held=False))
-        elif exchange.writes is not None and (not exchange.writes or quiet >= BEFORE_WRITE):
+        elif exchange.writes is False or quiet >= BEFORE_WRITE:
             exchange.time("silence", quiet)
             self._by_hand = False
             self._begin(exchange)
-            if exchange.writes:
+            if exchange.writes is not False:
                 self._forget()
             else:
                 self._utterance = None

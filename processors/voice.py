@@ -14,8 +14,8 @@ from models.voice import VOICE_RATE
 from onrecord.sentence import Sentence
 from onrecord.turn import Reply
 from processors.exchange import Clip, Exchange
-from processors.frames import ClipFrame, HoldFrame, PreviewFrame, ReplyEndFrame, ReplyFrame
-from processors.session import off_loop
+from processors.frames import AsideFrame, ClipFrame, HangUpFrame, HoldFrame, PreviewFrame, ReplyEndFrame, ReplyFrame
+from processors.session import STUCK, off_loop
 
 # All in seconds.
 CHUNK = 0.04
@@ -49,6 +49,9 @@ class Voice(FrameProcessor):
                     await self._stop()
                     self._current = frame
                     self._start()
+            case AsideFrame():
+                async with self._changing:
+                    await self._say_aside(frame)
             case HoldFrame():
                 async with self._changing:
                     self._held = frame.exchange if frame.held else None
@@ -87,6 +90,21 @@ class Voice(FrameProcessor):
             self._early = (sentence.speech, pace), asyncio.create_task(off_loop(render))
         return self._early[1]
 
+    async def _sound_of(self, sentence: Sentence, pace: float) -> Samples | None:
+        """None if the voice has failed, which ends the call."""
+        try:
+            return await asyncio.wait_for(asyncio.shield(self._synthesise(sentence, pace)), STUCK)
+        except Exception as error:
+            await self.push_error("A sentence could not be synthesised", error)
+            return None
+
+    async def _say_aside(self, aside: AsideFrame) -> None:
+        samples = await self._sound_of(aside.sentence, 1.0)
+        if samples is not None and not aside.exchange.reply:
+            await self._play(aside.exchange, Clip(None, aside.sentence), samples, BETWEEN_SENTENCES)
+        if aside.ends_call:
+            await self.push_frame(HangUpFrame())
+
     async def _speak(self, exchange: Exchange, pace: float) -> None:
         clips = exchange.clips or []
         for clip in [clip for clip in clips if clip.playback != "heard"]:
@@ -94,12 +112,10 @@ class Voice(FrameProcessor):
                 clips.remove(clip)
                 continue
             if clip.samples is None:
-                try:
-                    with exchange.timing("voice") if clip is clips[0] else nullcontext():
-                        clip.samples = await asyncio.shield(self._synthesise(clip.sentence, pace))
-                except Exception as error:
-                    await self.push_error("A sentence could not be synthesised", error)
-                    return
+                with exchange.timing("voice") if clip is clips[0] else nullcontext():
+                    clip.samples = await self._sound_of(clip.sentence, pace)
+            if clip.samples is None:
+                return
             await self._play(exchange, clip, clip.samples, AFTER_REPLY if clip is clips[-1] else BETWEEN_SENTENCES)
         await self.push_frame(TTSStoppedFrame())
         await self.push_frame(ReplyEndFrame(exchange))
