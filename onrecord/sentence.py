@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
-SourceKind = Literal["doc", "catalog", "tool", "phrase"]
+SourceKind = Literal["doc", "phrased", "catalog", "tool", "phrase"]
 
 
 @dataclass(frozen=True)
 class Source:
-    """Where a sentence comes from: the owner's words, one item's row, a tool's result, or a phrase with no facts."""
+    """Where a sentence comes from: the owner's words, a model's checked rewording of a passage, one item's row, a
+    tool's result, or a phrase with no facts."""
 
     kind: SourceKind
     name: str
@@ -38,5 +39,5 @@ class Sentence:
     def __post_init__(self) -> None:
         if not isinstance(self.source, Source):
             raise TypeError("A sentence cannot be made without its source")
-        if self.source.kind == "phrase" and re.search(r"\d", self.text):
-            raise ValueError(f"The phrase {self.source.name} holds a figure, which only a source of record may supply")
+        if self.source.kind in ("phrase", "phrased") and re.search(r"\d", self.text):
+            raise ValueError(f"{self.source} holds a figure, which only a source of record may supply")
