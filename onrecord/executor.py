@@ -1,7 +1,8 @@
 """The one place where a call changes anything."""
 
 import logging
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from queue import Empty, SimpleQueue
 from threading import Thread
@@ -14,7 +15,7 @@ from onrecord.errors import OnRecordError, SlotTaken, SourceUnavailable, Unknown
 from onrecord.settings import Settings
 from onrecord.store.callbacks import add_callback
 from onrecord.store.database import transaction
-from onrecord.store.diary import Diary
+from onrecord.store.diary import Diary, InDoubt
 from onrecord.store.journal import Journal, operation, request_json
 from onrecord.transactions import Tool
 from onrecord.writes import Book, Callback, Cancel, Move, Outcome, Request, Write
@@ -22,6 +23,7 @@ from onrecord.writes import Book, Callback, Cancel, Move, Outcome, Request, Writ
 log = logging.getLogger(__name__)
 
 StoreWrite = Book | Move | Cancel | Callback
+Result = dict[str, Any]
 FAILED, UNKNOWN = Outcome("failed"), Outcome("unknown")
 
 
@@ -73,34 +75,40 @@ class Executor:
 
     def _change_store(self, write: StoreWrite, key: str, call: str, now: datetime) -> Outcome:
         try:
-            with transaction(self._engine) as connection:
+            # A catalog or a calendar may be slow, so both are asked before the store is locked.
+            with self._prepared(write, call, now) as apply, transaction(self._engine) as connection:
                 if self._journal.claim(connection, key):
-                    done = Outcome("done", self._apply(connection, write, call, now))
-                    return self._journal.store(connection, key, done)
+                    return self._journal.store(connection, key, Outcome("done", apply(connection)))
         except (SlotTaken, UnknownReference) as refusal:
             return self._journal.finish(key, Outcome("taken" if isinstance(refusal, SlotTaken) else "gone"))
+        except InDoubt:
+            raise
         except Exception as error:
             _log(write, error)
         # The change and its outcome commit together. So this finds `done` if the commit went through after all, and
         # otherwise makes sure that it never will.
         return self._journal.finish(key, FAILED)
 
-    def _apply(self, connection: Connection, write: StoreWrite, call: str, now: datetime) -> dict[str, Any]:
-        match write:
-            case Book():
-                self._check_item(write.kind, write.item)
-                return self._diary.book(connection, write, call, now).as_result("book")
-            case Move():
-                booking = self._diary.get(connection, write.code, now)
-                self._check_item(booking.kind, booking.item)
-                return self._diary.place(connection, booking, write.start, now).as_result("move")
-            case Cancel():
-                booking = self._diary.get(connection, write.code, now)
-                return self._diary.cancel(connection, booking, now).as_result("cancel")
-            case Callback():
-                if write.route not in self._settings.routes:
-                    raise OnRecordError(f"There is no route {write.route!r}.")
-                return {"operation": "callback", "id": add_callback(connection, write, call, now)}
+    @contextmanager
+    def _prepared(self, write: StoreWrite, call: str, now: datetime) -> Iterator[Callable[[Connection], Result]]:
+        if not isinstance(write, Book | Move | Cancel):
+            yield lambda connection: self._callback(connection, write, call, now)
+            return
+        if not isinstance(write, Cancel):
+            about = write if isinstance(write, Book) else self._diary.get(write.code, now)
+            self._check_item(about.kind, about.item)
+
+        def apply(connection: Connection) -> Result:
+            booking = change(connection)
+            return booking.as_result(operation(write))
+
+        with self._diary.changing(write, call, now) as change:
+            yield apply
+
+    def _callback(self, connection: Connection, write: Callback, call: str, now: datetime) -> Result:
+        if write.route not in self._settings.routes:
+            raise OnRecordError(f"There is no route {write.route!r}.")
+        return {"operation": "callback", "id": add_callback(connection, write, call, now)}
 
     def _check_item(self, kind: str, item: str | None) -> None:
         """The item may have been sold since it was read back."""

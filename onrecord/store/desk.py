@@ -10,6 +10,7 @@ from onrecord.errors import OnRecordError, UnknownReference
 from onrecord.store.database import transaction
 from onrecord.store.diary import Diary
 from onrecord.store.tables import bookings, callbacks
+from onrecord.writes import Cancel
 
 BookingView = Literal["new", "upcoming", "past", "all"]
 CallbackView = Literal["waiting", "handled", "all"]
@@ -48,8 +49,8 @@ class Desk:
 
     def cancel_booking(self, code: str, now: datetime) -> None:
         try:
-            with transaction(self._engine) as connection:
-                self._diary.cancel(connection, self._diary.get(connection, code, now), now)
+            with self._diary.changing(Cancel(code), "", now) as cancel, transaction(self._engine) as connection:
+                cancel(connection)
                 connection.execute(bookings.update().where(bookings.c.code == code).values(handled=now))
         except UnknownReference:
             raise OnRecordError(f"No upcoming booking has the code {code!r}. It may be past or cancelled.") from None

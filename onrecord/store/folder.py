@@ -39,8 +39,12 @@ def data_folder(settings: Settings) -> Path:
     return folder
 
 
+def recordings_folder(settings: Settings) -> Path:
+    return data_folder(settings) / "recordings"
+
+
 def recording_file(settings: Settings, call: str) -> Path:
-    return data_folder(settings) / "recordings" / f"{call}.flac"
+    return recordings_folder(settings) / f"{call}.flac"
 
 
 def _unshared(folder: Path, agent: Path) -> Path:

@@ -14,6 +14,8 @@ from onrecord.store.phones import ending, same_number
 from onrecord.store.tables import bookings, writes
 from onrecord.writes import Outcome, Request, Write
 
+UNSETTLED = ~writes.c.settled & writes.c.status.in_(("unknown", "done"))
+
 
 class KeyReused(Exception):
     """The key belongs to another write, whose outcome must not pass for this one's."""
@@ -71,9 +73,8 @@ class Journal:
 
     def unsettled(self) -> Sequence[Row[Any]]:
         """The requests that may have taken effect without anyone being told."""
-        query = select(writes).where(~writes.c.settled, writes.c.status.in_(("unknown", "done")))
         with transaction(self._engine) as connection:
-            return connection.execute(query.order_by(writes.c.at)).all()
+            return connection.execute(select(writes).where(UNSETTLED).order_by(writes.c.at)).all()
 
     def bookings_then(self, phone: str, moment: datetime) -> list[dict[str, Any]]:
         """A caller's bookings as they stood at a past moment, each as the result that last confirmed it."""

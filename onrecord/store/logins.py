@@ -48,18 +48,18 @@ class Logins:
         token = secrets.token_urlsafe(32)
         with transaction(self._engine) as connection:
             connection.execute(sessions.delete().where(sessions.c.expires <= now))
-            connection.execute(sessions.insert().values(hash=_hashed(token), salt=known.salt, expires=now + SESSION))
+            connection.execute(sessions.insert().values(hash=hashed(token), salt=known.salt, expires=now + SESSION))
         return token
 
     def is_open(self, token: str, now: datetime) -> bool:
         # The join also ends a session that was being opened with the old password just as that was changed.
         query = select(sessions.c.hash).join(passwords, passwords.c.salt == sessions.c.salt)
         with transaction(self._engine) as connection:
-            return bool(connection.scalar(query.where(sessions.c.hash == _hashed(token), sessions.c.expires > now)))
+            return bool(connection.scalar(query.where(sessions.c.hash == hashed(token), sessions.c.expires > now)))
 
     def sign_out(self, token: str) -> None:
         with transaction(self._engine) as connection:
-            connection.execute(sessions.delete().where(sessions.c.hash == _hashed(token)))
+            connection.execute(sessions.delete().where(sessions.c.hash == hashed(token)))
 
 
 def _stretched(password: str, salt: str) -> str:
@@ -67,5 +67,5 @@ def _stretched(password: str, salt: str) -> str:
     return hashlib.scrypt(typed, salt=salt.encode(), n=2**15, r=8, p=3, maxmem=2**26).hex()
 
 
-def _hashed(token: str) -> str:
+def hashed(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()

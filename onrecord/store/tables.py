@@ -15,8 +15,8 @@ from sqlalchemy import (
     Integer,
     MetaData,
     Table,
-    Text,
     TypeDecorator,
+    types,
 )
 
 
@@ -31,6 +31,16 @@ class Moment(TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
+
+
+class Text(TypeDecorator[str]):
+    """PostgreSQL refuses a NUL, which a caller can type."""
+
+    impl = types.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", " ")
 
 
 metadata = MetaData()
@@ -123,6 +133,19 @@ bookings = Table(
     Column("call", Text, nullable=False),
     Column("cancelled", Moment),
     Column("handled", Moment),
+    Column("uid", Text, nullable=False, unique=True, index=True),
+    Column("revision", Integer, nullable=False),
+    Column("calendar", Text),  # The fingerprint of the calendars in which it was last seen.
+)
+
+# A booking whose calendar event is being changed. The row goes with the commit of the change, so one that is left
+# behind marks an event that must be put back.
+calendar_changes = Table(
+    "calendar_changes",
+    metadata,
+    Column("uid", Text, primary_key=True),
+    Column("expires", Moment, nullable=False),
+    Column("abandoned", Boolean, nullable=False),
 )
 
 # A booking holds its person and its item for each five minutes that it lasts. The primary key is what makes an
@@ -192,4 +215,15 @@ sessions = Table(
     Column("hash", Text, primary_key=True),
     Column("salt", Text, nullable=False),
     Column("expires", Moment, nullable=False),
+)
+
+feeds = Table("feeds", metadata, Column("hash", Text, primary_key=True))
+
+# What every box that shares the database must remove from its own files: a call's id, or the key of a wording.
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Moment, nullable=False),
+    Column("trace", Text, nullable=False),
 )

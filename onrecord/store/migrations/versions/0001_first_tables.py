@@ -22,8 +22,12 @@ def upgrade() -> None:
         sa.Column("call", sa.Text(), nullable=False),
         sa.Column("cancelled", sa.DateTime(), nullable=True),
         sa.Column("handled", sa.DateTime(), nullable=True),
+        sa.Column("uid", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("calendar", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("code"),
     )
+    op.create_index("ix_bookings_uid", "bookings", ["uid"], unique=True)
     op.create_index("ix_bookings_phone_ending", "bookings", ["phone_ending"])
     op.create_index("ix_bookings_starts", "bookings", ["starts"])
     op.create_table(
@@ -167,4 +171,19 @@ def upgrade() -> None:
         sa.Column("salt", sa.Text(), nullable=False),
         sa.Column("expires", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("hash"),
+    )
+    op.create_table("feeds", sa.Column("hash", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("hash"))
+    op.create_table(
+        "calendar_changes",
+        sa.Column("uid", sa.Text(), nullable=False),
+        sa.Column("expires", sa.DateTime(), nullable=False),
+        sa.Column("abandoned", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("uid"),
+    )
+    op.create_table(
+        "erasures",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("trace", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
     )
