@@ -1,6 +1,7 @@
 """One business's agent: its records, its tools and its wording, shared by all its calls."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 from zoneinfo import ZoneInfo
@@ -15,6 +16,7 @@ from onrecord.hearing.ear import Ear
 from onrecord.intents import Intents
 from onrecord.knowledge import Knowledge
 from onrecord.retrieval.encoders import Encoder
+from onrecord.routes.dispatch import Dispatch
 from onrecord.schedule import Schedule
 from onrecord.sentence import Sentence, Source
 from onrecord.settings import Settings
@@ -56,6 +58,7 @@ class Agent:
         self.intents = Intents(settings.transactions, reranker)
         self.schedule = Schedule(settings) if settings.schedule else None
         self.diary, self.ledger = Diary(settings, store), Ledger(store, settings.language)
+        self.dispatch = Dispatch(settings, store, self.item_label)
         self.executor = Executor(settings, store, self.diary, catalog)
 
     def route(self) -> str | None:
@@ -64,6 +67,13 @@ class Agent:
 
     def refusal(self, reason: Reason) -> Refuse:
         return Refuse(reason=reason, route=self.route())
+
+    def item_label(self, reference: str) -> str:
+        """How staff are told of an item, also while the catalog is down."""
+        with suppress(SourceUnavailable):
+            if self.catalog and (name := self.catalog.directory().names.get(reference)):
+                return f"{name} ({reference})"
+        return reference
 
     def total(self, key: str, total: int) -> Sentence:
         """One of the phrases that give a search's total."""

@@ -36,6 +36,18 @@ class Callback:
 
 
 @dataclass(frozen=True)
+class Text:
+    """A text message. Code makes its words from the settings or a tool's result, and none of them are the caller's."""
+
+    phone: str
+    message: str
+    route: str | None = None
+    """None for a booking's confirmation."""
+    booking: str | None = None
+    """The code of the booking that it confirms."""
+
+
+@dataclass(frozen=True)
 class Request:
     """A transaction that the owner declared, with its slots' values as JSON."""
 
@@ -43,7 +55,7 @@ class Request:
     values: Mapping[str, Any]
 
 
-Write = Book | Move | Cancel | Callback | Request
+Write = Book | Move | Cancel | Callback | Text | Request
 Status = Literal["done", "taken", "gone", "failed", "unknown"]
 
 
