@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from pydantic import Field as Setting
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveFloat, PositiveInt, ValidationInfo, field_validator
 
 from onrecord.catalog.values import Period
 from onrecord.settings.models import ModelSettings as ModelSettings
@@ -186,7 +186,14 @@ class Settings(Section):
     person_only: tuple[str, ...] = ()
     """Subjects that always go to a person, besides the language's own legal and medical ones."""
     floor: FloorSettings = FloorSettings()
-    models: ModelSettings = ModelSettings()
+    models: ModelSettings = Setting(ModelSettings(), validate_default=True)
     phrases: dict[str, str] = {}
     """Replaces phrases of the language pack, by key."""
     pronunciations: dict[str, str] = {}
+    genders: dict[str, Literal["masculine", "feminine"]] = {}
+    """Of the nouns, labels and names that the language pack would get wrong."""
+
+    @field_validator("models")
+    @classmethod
+    def _suit_language(cls, models: ModelSettings, given: ValidationInfo) -> ModelSettings:
+        return models.speaking(given.data.get("language", ""))
