@@ -15,6 +15,7 @@ from onrecord.hearing.alarm import Alarms
 from onrecord.hearing.ear import Ear
 from onrecord.intents import Intents
 from onrecord.knowledge import Knowledge
+from onrecord.phrasing.phraser import Phraser
 from onrecord.retrieval.encoders import Encoder
 from onrecord.routes.dispatch import Dispatch
 from onrecord.schedule import Schedule
@@ -39,9 +40,11 @@ class Agent:
         reranker: Encoder,
         decider: Decider,
         clock: Callable[[], datetime] | None = None,
+        phraser: Phraser | None = None,
     ) -> None:
         zone = ZoneInfo(settings.timezone)
         self.settings, self.decider, self.reranker = settings, decider, reranker
+        self.phraser = phraser
         self.now: Callable[[], datetime] = lambda: clock().astimezone(zone) if clock else datetime.now(zone)
         self.wording = Wording(settings)
         self.speller, self.values = self.wording.speller, Values(settings, self.wording)
