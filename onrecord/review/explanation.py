@@ -17,7 +17,7 @@ def confidence(exchange: Exchange, sentence: Spoken) -> float | None:
     """For a passage, the probability that it answers the question. For any other fact, how strongly the caller's words
     pointed to the action taken. A set phrase has none, nor has a step that code alone decided."""
     kind, _, name = sentence.source.partition(":")
-    if kind == "doc":
+    if kind in ("doc", "phrased"):
         scores = [probability for passage, probability in exchange.trace.get("retrieved", ()) if passage == name]
     else:
         taken = exchange.trace.get("action")
@@ -34,7 +34,7 @@ def changed_since(sentence: Spoken, catalog: Catalog | None, knowledge: Knowledg
     """None if the source reads as it did. Else today's values where they differ, or none if it cannot be read."""
     kind, _, name = sentence.source.partition(":")
     try:
-        if kind == "doc":
+        if kind in ("doc", "phrased"):
             knowledge.read(name)
         elif kind == "catalog" and catalog:
             values = catalog.details(name).values
