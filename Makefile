@@ -7,10 +7,13 @@ LLAMA_PARTS := -DLLAVA_BUILD=OFF -DLLAMA_BUILD_COMMON=OFF -DLLAMA_BUILD_TOOLS=OF
 	-DLLAMA_BUILD_SERVER=OFF -DLLAMA_BUILD_TESTS=OFF
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell getconf _NPROCESSORS_ONLN)
 
-.PHONY: run install test lint check eval bench train demo
+.PHONY: run daily install test lint check eval bench train demo
 
 run: .venv/installed  ## Serve the demo agency on localhost
 	$(BIN)/onrecord serve $(ARGS)
+
+daily: .venv/installed  ## Take one call in a Daily room: ROOM=URL, or a new room from DAILY_API_KEY
+	$(BIN)/onrecord serve --daily $(or $(ROOM),new) $(ARGS)
 
 install: .venv/installed
 

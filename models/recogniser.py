@@ -13,6 +13,7 @@ from faster_whisper.tokenizer import Tokenizer
 
 from models.audio import RATE, THREADS, WINDOW, Samples, silence
 from models.detector import Speech
+from models.device import require_device
 from models.whisper_files import whisper_folder
 from onrecord.errors import OnRecordError
 from onrecord.language import pack
@@ -78,6 +79,7 @@ class Recogniser:
     """Shared by all calls, which take turns: two recognitions at once would both be late."""
 
     def __init__(self, settings: ModelSettings, language: str) -> None:
+        require_device(settings.device)
         folder = whisper_folder(settings.recogniser)
         try:
             self._model = WhisperModel(str(folder), device=settings.device, compute_type="int8", cpu_threads=THREADS)

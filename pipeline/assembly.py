@@ -14,6 +14,7 @@ from processors.dialogue import Dialogue
 from processors.floor import Floor
 from processors.grounding import Grounding
 from processors.keypad import Keypad
+from processors.meter import Meter
 from processors.page import PageInput, Screen
 from processors.playback import PlaybackLedger
 from processors.recognition import Recognition
@@ -52,6 +53,7 @@ def spoken_call(
             Waiting(),  # "One moment", if what follows is slow
             *reasoning(),
             *([Screen()] if page else []),
+            Meter(),  # counts for /metrics
             Voice(recordings),  # sentences, each with its source, and nothing else
             transport.output(),
             *recording.tap(OutputAudioRawFrame),

@@ -1,12 +1,12 @@
 """The `onrecord` command. Each subcommand imports what it needs when it runs, so that `--help` is instant."""
 
-import logging
 import sys
 from importlib.metadata import entry_points
 
 import typer
 
 from onrecord.errors import OnRecordError
+from pipeline import logs
 from pipeline.commands import audit, build, calls, chat, init, models, serve
 
 app = typer.Typer(help="A local voice agent that says only what is on record.", no_args_is_help=True,
@@ -14,7 +14,7 @@ app = typer.Typer(help="A local voice agent that says only what is on record.", 
 
 
 def main() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    logs.configure()
     for command in (
         init.init,
         serve.serve,
