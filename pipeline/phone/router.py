@@ -38,7 +38,7 @@ def phone_router(lines: Lines, exposed: bool) -> APIRouter:
         ticket = variables.ONRECORD_CALL or secrets.token_hex()
         if variables.ONRECORD_RESULT:
             return calls[ticket] if ticket in calls and calls[ticket].ringing else None
-        if lines.full or ticket in calls:
+        if ticket in calls or lines.turns_away("phone"):
             return None
         call = calls[ticket] = PhoneCall(lines, variables)
 
@@ -56,9 +56,9 @@ def phone_router(lines: Lines, exposed: bool) -> APIRouter:
     @dialplan.post("/calls")
     async def offer() -> dict[str, str]:
         """Asked before dialling, because Asterisk would wait without end on the socket of a server that hangs."""
-        if lines.full:
+        if lines.turns_away("phone"):
             raise HTTPException(503, "Every line is busy.")
-        people = dict.fromkeys(to for route in lines.settings.routes.values() if (to := getattr(route, "to", "")))
+        people = dict.fromkeys(route.to for route in lines.settings.routes.values() if route.type == "transfer")
         return {"call": secrets.token_hex(16), "people": "&".join(people)}
 
     @dialplan.post("/calls/{ticket}/next")
