@@ -15,6 +15,7 @@ from typing import Any
 import llama_cpp
 
 from models.cache import prepared, published
+from models.ending import Ending
 from onrecord.decision import Ballot, EvidenceAlone, Vote
 from onrecord.errors import OnRecordError
 from onrecord.language import pack
@@ -59,6 +60,9 @@ class Decider:
         self._prefix, self._lock = prefix, threading.Lock()
         self._logits = lru_cache(REMEMBERED)(self._evaluate)
         self._feed(self._llama.tokenize(prefix.encode()))
+
+    def ending(self, language: str) -> Ending:
+        return Ending(self._llama, language)
 
     def choose(self, ballot: Ballot) -> Vote:
         with self._turn():

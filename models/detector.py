@@ -16,7 +16,7 @@ STEP = WINDOW / RATE
 """Seconds in a window."""
 STARTS, GOES_ON, SURE = 0.5, 0.35, 0.8
 """Probabilities of speech. Barks and bangs often pass the first, and seldom the last."""
-PAUSE = 3 * STEP
+PAUSE = 2 * STEP
 """The silence at which recognition starts."""
 LEAD_IN = 10
 """Windows kept from before the voice was noticed, which hold its first consonant."""
@@ -131,4 +131,4 @@ class Listener:
     def _parts(self) -> bool:
         """A stretch is recognised afresh at each pause, so the longer it is, the shorter the pause that closes it."""
         seconds = self.stretches[-1].seconds
-        return self.quiet >= min(self.parts_at, PAUSE if seconds > 15 else 2 * PAUSE if seconds > 6 else float("inf"))
+        return self.quiet >= min(self.parts_at, 3 * STEP if seconds > 15 else 6 * STEP if seconds > 6 else float("inf"))

@@ -7,6 +7,7 @@ import numpy as np
 from models.audio import Samples, silence
 from models.detector import Detector, Listener, Speech
 from models.recogniser import Heard, Recogniser
+from onrecord.patience import Chance
 from onrecord.settings import Settings
 from onrecord.turn import Asking
 
@@ -22,6 +23,8 @@ class Hearing:
     def __init__(self, settings: Settings) -> None:
         self.detector = Detector()
         self.recogniser = Recogniser(settings.models, settings.language)
+        self.ending: Chance | None = None
+        """Set where there is a decision model, whose weights it shares."""
 
     def hear_clip(self, samples: Samples, asking: Asking | None = None, names: Sequence[str] = ()) -> Heard:
         """A whole turn at once."""

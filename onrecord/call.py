@@ -21,7 +21,9 @@ from onrecord.floor import apply_floor
 from onrecord.grounding import ground
 from onrecord.hearing.consent import is_murmur
 from onrecord.hearing.ear import Heard
-from onrecord.patience import patience
+from onrecord.patience import Chance, patience
+from onrecord.phrasing.phraser import Attempt, Stop
+from onrecord.phrasing.reply import reword
 from onrecord.sentence import Sentence
 from onrecord.transfer import Operator
 from onrecord.turn import LONGEST_TURN, Asking, Playback, Reply, Turn
@@ -37,6 +39,7 @@ class Plan:
     step: Step
     reply: Reply
     """A preview. If there is a write, the real sentences come from its outcome."""
+    phrasing: Attempt | None = None
 
     @property
     def write(self) -> Write | None:
@@ -89,14 +92,16 @@ class Call:
     def floor(self, evidence: Evidence, decision: Decision) -> Action | Reflex:
         return apply_floor(self.agent.settings.floor, evidence, decision, self.agent.refusal("not_on_record"))
 
-    def plan(self, evidence: Evidence, action: Action | Reflex) -> Plan:
+    def plan(self, evidence: Evidence, action: Action | Reflex, withdrawn: Stop = lambda: False) -> Plan:
+        """`withdrawn` turns true if the reply is no longer wanted."""
         scene = Scene(self.agent, evidence, evidence.state)
         try:
             planned = step(scene, action)
         except Exception:
             logger.exception("The dialogue failed.")
             planned = refuse(scene.having(draft=None), "fault")
-        return Plan(evidence, action, planned, self._reply(evidence.turn, planned))
+        planned, phrasing = reword(scene, action, planned, withdrawn)
+        return Plan(evidence, action, planned, self._reply(evidence.turn, planned), phrasing)
 
     def prepare(self, turn: Turn) -> Plan:
         evidence = self.ground(turn)
@@ -134,8 +139,8 @@ class Call:
     def close(self) -> None:
         self._log(self.agent.ledger.close_call, self.agent.now())
 
-    def patience(self, text: str) -> float:
-        return patience(self.agent.ear, self.state, text)
+    def patience(self, text: str, chance: Chance | None = None) -> float:
+        return patience(self.agent.ear, self.state, text, chance)
 
     def is_backchannel(self, text: str) -> bool:
         return is_murmur(self.agent.ear.utterance(text))
@@ -211,4 +216,4 @@ def _trace(plan: Plan) -> dict[str, Any]:
             [candidate.action.model_dump(), round(candidate.support, 3)] for candidate in evidence.candidates
         ],
         "retrieved": [[hit.passage, round(hit.probability, 3)] for hit in (*evidence.hits, *evidence.further) if hit],
-    }
+    } | (plan.phrasing.trace() if plan.phrasing else {})

@@ -40,7 +40,7 @@ def spoken_call(
     transport: BaseTransport, session: Session, hearing: Hearing, recordings: Recordings, names: list[str], page: bool
 ) -> Pipeline:
     echo, recording = Echo(), Recording(session)
-    turn_taking = TurnTaking(session, Listener(hearing.detector, echo))
+    turn_taking = TurnTaking(session, Listener(hearing.detector, echo), hearing.ending)
     return Pipeline(
         [
             transport.input(),

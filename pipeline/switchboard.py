@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pipecat.transports.base_transport import BaseTransport
 from prometheus_client import Counter
 
+from models.decider import Decider
 from models.hearing import Hearing
 from models.loading import load_agent
 from models.recordings import Recordings
@@ -26,6 +27,8 @@ class Switchboard(Lines):
     def __init__(self, agent: Agent, hearing: Hearing, recordings: Recordings, capacity: int) -> None:
         super().__init__(agent.settings, capacity)
         self.agent, self._hearing, self._recordings = agent, hearing, recordings
+        if isinstance(agent.decider, Decider):
+            hearing.ending = agent.decider.ending(agent.settings.language).chance
         self._rendering = threading.Thread(target=recordings.render_ahead, args=[agent.known_sentences], daemon=True)
 
     @classmethod
@@ -54,8 +57,11 @@ class Switchboard(Lines):
             async with Session.of(await off_loop(Call, self.agent, channel, page, caller, operator)) as session:
                 await self.carry(spoken_call(transport, session, self._hearing, self._recordings, names, page), hung_up)
 
-    async def close(self) -> None:
+    def stop_rendering(self) -> None:
+        """Python must not exit while a thread is inside the synthesiser."""
         self._recordings.stop()
-        await super().close()
         if self._rendering.is_alive():
-            await off_loop(self._rendering.join)
+            self._rendering.join()
+
+    async def close(self) -> None:
+        await asyncio.gather(super().close(), off_loop(self.stop_rendering))

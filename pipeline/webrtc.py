@@ -1,25 +1,33 @@
-"""A call from the page, over WebRTC, with media on one address only."""
+"""A call from the page, over WebRTC. It has a connection and a pipeline of its own, and no address that names it."""
 
 import asyncio
+import logging
 import re
-from contextvars import ContextVar
+from datetime import UTC, datetime, timedelta
 
-import aioice.ice
-from aiortc import RTCPeerConnection
-from aiortc.jitterbuffer import JitterBuffer
+from aiortc import RTCDataChannel, RTCPeerConnection
+from aiortc.jitterbuffer import JitterBuffer, JitterFrame
+from aiortc.rtp import RtpPacket
 from pipecat.transports.base_transport import TransportParams
 from pipecat.transports.smallwebrtc.connection import SmallWebRTCConnection
 from pipecat.transports.smallwebrtc.transport import SmallWebRTCTransport
+from pydantic import ValidationError
 
-from pipeline.lines import Lines
+from onrecord.errors import OnRecordError
+from pipeline.console.throttle import Throttle
+from pipeline.lines import FAILED, Lines
+from pipeline.media import Media, Opening, opening
+from processors.page import MESSAGE
+
+log = logging.getLogger(__name__)
 
 CONNECTS_WITHIN = 15
 """Seconds."""
-
-media_address: ContextVar[str] = ContextVar("media_address", default="127.0.0.1")
-
-# aioice has no setting for this, and would listen on every address of the machine except loopback.
-aioice.ice.get_host_addresses = lambda use_ipv4, use_ipv6: [media_address.get()]
+MOST_MESSAGES, WITHIN = 100, timedelta(seconds=10)
+UNCONNECTED = (
+    "A page was answered, but its sound never arrived on %s. If that is so for every caller, let UDP through to "
+    "there, or check media_address, nat_address and media_ports under [web]."
+)
 
 
 def without_candidates(sdp: str) -> str:
@@ -28,48 +36,95 @@ def without_candidates(sdp: str) -> str:
     return "".join(f"{line}\r\n" for line in sdp.splitlines() if not re.match("a=(candidate|end-of-candidates)", line))
 
 
+class PromptBuffer(JitterBuffer):
+    """aiortc holds audio back by five packets, 100 ms, for a smoothness that recognition has no use for. This passes
+    each packet on as a whole frame, as aiortc does with video that is marked so. Packets are still put in order."""
+
+    def __init__(self) -> None:
+        super().__init__(capacity=8, is_video=True)
+
+    def add(self, packet: RtpPacket, retransmitted: bool = False) -> tuple[bool, list[JitterFrame]]:
+        packet.marker = 1
+        return False, super().add(packet, retransmitted)[1]
+
+
 def hurry_audio(connection: RTCPeerConnection) -> None:
-    """aiortc holds incoming audio back by four packets, 80 ms, for a smoothness that recognition has no use for.
-    Packets are still put in order."""
     receiver = connection.getTransceivers()[0].receiver
-    receiver._RTCRtpReceiver__jitter_buffer = JitterBuffer(capacity=16)  # type: ignore[attr-defined]
+    receiver._RTCRtpReceiver__jitter_buffer = PromptBuffer()  # type: ignore[attr-defined]
 
 
 class WebCall:
-    def __init__(self, lines: Lines, offer: str, address: str, microphone: bool) -> None:
-        self._lines, self._offer, self._address, self._microphone = lines, offer, address, microphone
+    def __init__(self, lines: Lines, offer: str, media: Media, microphone: bool, longest: float) -> None:
+        self._lines, self._offer, self._media = lines, offer, media
+        self._microphone, self._longest = microphone, longest
+        self._connection = SmallWebRTCConnection()
+        self._settled, self._hung_up = asyncio.Event(), asyncio.Event()
+        self._messages = Throttle(WITHIN, MOST_MESSAGES, MOST_MESSAGES)
         self.answer: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
-        """The answer to the offer, or None if the offer is unusable."""
+        """The answer to the offer, or None if the offer is unusable. It fails if no port is to be had."""
 
     async def run(self) -> None:
-        media_address.set(self._address)
-        connection = SmallWebRTCConnection()
-        settled, hung_up = asyncio.Event(), asyncio.Event()
-
-        @connection.pc.on("connectionstatechange")
-        def follow() -> None:
-            if connection.pc.connectionState in ("connected", "failed", "closed"):
-                (hung_up if settled.is_set() else settled).set()
-
+        opening.set(Opening(self._media, lambda: self._drop("flood")))
+        connection = self._connection
+        connection.pc.on("connectionstatechange", self._follow)
+        connection.pc.on("datachannel", self._watch)
+        time_up = asyncio.get_running_loop().call_later(self._longest, self._end_on_time)
         try:
-            self.answer.set_result(await self._negotiate(connection))
-            if self.answer.result():
-                await self._lines.until(settled, CONNECTS_WITHIN)
-            if connection.pc.connectionState == "connected":
+            if await self._negotiate() and await self._connects():
                 params = TransportParams(
                     audio_in_enabled=self._microphone, audio_out_enabled=True, audio_out_end_silence_secs=1
                 )
-                await self._lines.answer(SmallWebRTCTransport(connection, params), hung_up, "web", page=True)
+                await self._lines.answer(SmallWebRTCTransport(connection, params), self._hung_up, "web", page=True)
         finally:
+            time_up.cancel()
             await connection.disconnect()  # type: ignore[no-untyped-call]
 
-    async def _negotiate(self, connection: SmallWebRTCConnection) -> str | None:
-        if re.findall(r"^m=(\w+)", self._offer, re.MULTILINE) != ["audio", "application"]:
-            return None
+    async def _negotiate(self) -> bool:
         try:
-            await connection.initialize(without_candidates(self._offer), "offer")
+            if re.findall(r"^m=(\w+)", self._offer, re.MULTILINE) != ["audio", "application"]:
+                raise ValueError("The offer has other tracks")
+            await self._connection.initialize(without_candidates(self._offer), "offer")
+            hurry_audio(self._connection.pc)
+            self.answer.set_result(str(self._connection.pc.localDescription.sdp))
+            return True
+        except OnRecordError as error:
+            self.answer.set_exception(error)
         except Exception:
             # aiortc's parser fails in many ways, asserts among them.
-            return None
-        hurry_audio(connection.pc)
-        return str(connection.pc.localDescription.sdp)
+            self.answer.set_result(None)
+        return False
+
+    async def _connects(self) -> bool:
+        await self._lines.until(self._settled, CONNECTS_WITHIN)
+        connected = bool(self._connection.pc.connectionState == "connected")
+        if not connected and not self._lines.draining:
+            FAILED.labels("unconnected").inc()
+            log.warning(UNCONNECTED, self._media.address)
+        return connected
+
+    def _follow(self) -> None:
+        if self._connection.pc.connectionState in ("connected", "failed", "closed"):
+            (self._hung_up if self._settled.is_set() else self._settled).set()
+
+    def _watch(self, channel: RTCDataChannel) -> None:
+        channel.on("message", self._check)
+        channel.on("close", self._hung_up.set)
+
+    def _check(self, message: str | bytes) -> None:
+        if self._messages.attempt("", datetime.now(UTC)):
+            return self._drop("flood")
+        try:
+            MESSAGE.validate_json(message)
+        except ValidationError:
+            self._drop("malformed")
+
+    def _drop(self, reason: str) -> None:
+        """The call page never does this, so whatever is at the other end is not to be served."""
+        if not self._hung_up.is_set():
+            FAILED.labels(reason).inc()
+            log.warning("A page's call was hung up: %s", reason)
+            self._hung_up.set()
+
+    def _end_on_time(self) -> None:
+        self._connection.send_app_message({"type": "ending", "reason": "time_up"})
+        self._hung_up.set()

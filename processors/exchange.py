@@ -69,6 +69,11 @@ class Exchange:
         return self.reply.number if self.reply and self.finished else None
 
     @property
+    def begun(self) -> bool:
+        """Whether enough of the reply has been played for its echo to be on the line."""
+        return any(clip.played > 0.1 for clip in self.clips or ())
+
+    @property
     def seconds_left(self) -> float:
         if self.clips is None:
             return math.inf

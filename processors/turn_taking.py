@@ -12,6 +12,7 @@ from models.audio import LONGEST_SPEECH, Samples, from_pcm, silence
 from models.detector import PAUSE, STEP, SURE, Listener, Stretch
 from models.hearing import attune
 from models.recogniser import Heard
+from onrecord.patience import Chance
 from onrecord.turn import Asking, Turn
 from processors.exchange import Exchange
 from processors.frames import (
@@ -31,7 +32,7 @@ BEFORE_WRITE = 0.9
 """Silence after a yes, in which "but not Tuesday" would have begun."""
 AFTER_MUMBLE = 0.6
 BEFORE_RESUMING = 0.35
-BARGE_IN = 0.125
+BARGE_IN = 0.09
 """Voice that stops the agent, before anyone knows what it says."""
 NEARLY_DONE = 0.5
 """With this little left to say, the agent finishes."""
@@ -69,9 +70,9 @@ class TurnTaking(FrameProcessor):
     """Every pause starts recognition and then the whole reply. If the caller goes on, that work is withdrawn; if the
     silence lasts, it is confirmed. Speech over the agent holds the reply, which resumes if that was no turn."""
 
-    def __init__(self, session: Session, listener: Listener) -> None:
+    def __init__(self, session: Session, listener: Listener, ending: Chance | None) -> None:
         super().__init__()
-        self._session, self._listener = session, listener
+        self._session, self._listener, self._ending = session, listener, ending
         self._exchanges: deque[Exchange] = deque([Exchange(session).confirm()], MOST_UNANSWERED)
         self._utterance: Utterance | None = None
         self._just_ended: Utterance | None = None
@@ -147,7 +148,8 @@ class TurnTaking(FrameProcessor):
         stretch = self._listener.stretches[-1]
         if outdated := utterance.recognitions.pop(stretch, None):
             outdated.wanted = False
-        if min(utterance.voiced, stretch.voiced) >= BARGE_IN and stretch.peak >= SURE:
+        goes_on = utterance.answered is not None and not self._latest.begun
+        if goes_on or (min(utterance.voiced, stretch.voiced) >= BARGE_IN and stretch.peak >= SURE):
             await self._hold()
         if sum(stretch.seconds for stretch in self._listener.stretches) > LONGEST_SPEECH:
             await self._enter(Turn("", "mumble"))
@@ -185,7 +187,7 @@ class TurnTaking(FrameProcessor):
         call, patience, murmur = self._session.call, AFTER_MUMBLE, heard.kind == "mumble"
         if heard.kind == "words":
             patience, murmur = await self._session.run(
-                lambda: (call.patience(heard.text), call.is_backchannel(heard.text))
+                lambda: (call.patience(heard.text, self._ending), call.is_backchannel(heard.text))
             )
             if not self._is_last_word(latest):
                 return
