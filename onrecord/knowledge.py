@@ -52,6 +52,8 @@ class Reading:
     topic: str
     sentences: tuple[str, ...]
     """To be spoken in this order. Each is an unbroken run of the owner's words."""
+    lead: tuple[str, ...] = ()
+    """The headings among them, without which the rest would not be true."""
 
 
 @dataclass(eq=False, repr=False)
@@ -236,4 +238,4 @@ def _told_apart(passage: Passage, title: str, titles: Mapping[str, set[str]]) ->
 
 
 def _reading(passage: Passage) -> Reading:
-    return Reading(passage.id, passage.topic, passage.sentences)
+    return Reading(passage.id, passage.topic, passage.sentences, passage.lead)

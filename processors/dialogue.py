@@ -23,7 +23,7 @@ class Dialogue(Stage[ActionFrame]):
     async def take(self, frame: ActionFrame) -> None:
         exchange, session = frame.exchange, frame.exchange.session
         with exchange.timing("planning"):
-            plan = await session.run(session.call.plan, frame.evidence, frame.action)
+            plan = await session.run(session.call.plan, frame.evidence, frame.action, lambda: exchange.withdrawn)
         exchange.writes = plan.write is not None
         if not exchange.writes:
             await self.push_frame(PreviewFrame(exchange, plan.reply))
