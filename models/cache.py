@@ -1,4 +1,4 @@
-"""The user's model cache. A model's folder appears whole or not at all."""
+"""Where models are kept: the user's cache, in which a folder appears whole or not at all, or a carried folder."""
 
 import os
 import shutil
@@ -10,18 +10,40 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from models.carried import checked
 from onrecord.errors import OnRecordError
+
+CARRIED = "ONRECORD_MODELS"
+
+in_use: set[Path] = set()
+"""The folders of the published models that this process has loaded."""
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("ONRECORD_CACHE") or user_cache_path("onrecord"))
 
 
+def carried_folder() -> Path | None:
+    return Path(named).expanduser().absolute() if (named := os.environ.get(CARRIED)) else None
+
+
 def prepared(name: str, build: Callable[[Path], None]) -> Path:
-    """The folder of the model `name`, which `build` fills on first use. An interrupted build starts again."""
-    folder = cache_folder() / "models" / name.replace("/", "--")
-    if folder.exists():
-        return folder
+    """The folder of the model `name`, which `build` fills on first use. With a carried folder, nothing is fetched."""
+    model = name.replace("/", "--")
+    folder = cache_folder() / "models" / model
+    # The owner's own files travel with the agent, and converting them takes no network.
+    own = Path(name).is_absolute()
+    if not own and (carried := carried_folder()):
+        folder = checked(carried, model)
+    elif not folder.exists():
+        _build(name, folder, build)
+    if not own:
+        in_use.add(folder)
+    return folder
+
+
+def _build(name: str, folder: Path, build: Callable[[Path], None]) -> None:
+    """An interrupted build starts again."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if not folder.exists():
@@ -34,7 +56,6 @@ def prepared(name: str, build: Callable[[Path], None]) -> Path:
                 with path.open("rb+") as file:
                     os.fsync(file.fileno())
             partial.rename(folder)
-    return folder
 
 
 @contextmanager
@@ -51,7 +72,7 @@ def published(source: str, files: Sequence[str], building: Path) -> Iterator[Pat
     except Exception as error:
         raise OnRecordError(
             f"Could not fetch the model {source}: {str(error).strip().splitlines()[0]}\n"
-            "Check the name and the network, or give a local folder under [models] in agent.toml."
+            "Check the name and the network. For a machine with no network, see `onrecord models --help`."
         ) from error
     yield download
     shutil.rmtree(download)

@@ -1,9 +1,11 @@
 """The record of what passed `onrecord eval`, which `serve --require-eval` holds a deployment to.
 
-The catalog and the documents are no part of it: they are read live, and may change at any time."""
+The catalog and the documents are no part of it: they are read live, and may change at any time. Nor is how the
+agent is reached, where it keeps and sends things, or with what secrets: an evaluation exercises none of that."""
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,21 +18,34 @@ from onrecord.store.folder import PACKAGE, data_folder
 
 FILE = "approval.json"
 PROGRAM = ("onrecord", "models", "processors", "pipeline")
+GATEWAY = {"url", "format", "fields", "headers", "user", "token_env", "expect", "timeout_seconds", "unencrypted"}
+OPERATIONAL: dict[str, Any] = dict.fromkeys(("data", "web", "phone", "store", "calendar"), True) | {
+    "notify": {"mail": True, "webhook": True, "sms": GATEWAY},
+    "transactions": {"__all__": {"token_env"}},
+}
 
 Fingerprint = Mapping[str, str]
 
 
 def fingerprint(settings: Settings) -> dict[str, str]:
     """Digests only, since a setting may hold a password. A local model counts by its content, a hub's by its name."""
-    sources = settings.models.model_dump()
+    sources = settings.models.model_dump() | settings.phrasing.model_dump(include={"writer", "entailment"})
     named = {key: _of_files([Path(s)]) if s and Path(s).is_absolute() else s for key, s in sources.items()}
     trained = [PACKAGE.parent / "models" / "artefacts", PACKAGE / "retrieval" / "floor.json"]
     return {
         "models": digest([named, _of_files(trained)]),
         "prompts": _of_files([PACKS / settings.language]),
-        "settings": digest(settings.model_dump(mode="json", exclude={"models", "data"})),
+        "settings": digest(_conduct(settings)),
         "program": _of_files(path for name in PROGRAM for path in sorted((PACKAGE.parent / name).rglob("*.py"))),
     }
+
+
+def _conduct(settings: Settings) -> dict[str, Any]:
+    """The settings that bear on what the agent says and does."""
+    conduct = settings.model_dump(mode="json", exclude=OPERATIONAL | {"models": True})
+    if catalog := conduct["catalog"]:
+        catalog["source"] = re.sub(r"(://[^/:@]*):.*@", r"\1@", catalog["source"])
+    return conduct
 
 
 def digest(value: object) -> str:

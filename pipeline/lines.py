@@ -1,20 +1,28 @@
 """Counts the calls in progress against the capacity, and ends them when the server stops."""
 
 import asyncio
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine
 from typing import Any
 
+from pipecat.frames.frames import ErrorFrame
 from pipecat.pipeline.pipeline import Pipeline
 from pipecat.transports.base_transport import BaseTransport
+from prometheus_client import Counter
 
 from onrecord.settings import Settings
 from onrecord.transfer import Operator
 from pipeline import memory
 from pipeline.worker import run, worker_for
 
+log = logging.getLogger(__name__)
+
 LONGEST_CALL, LONGEST_IDLE = 30 * 60, 5 * 60
 """Seconds. A forgotten page must not keep a line for ever."""
+
+TURNED_AWAY = Counter("onrecord_calls_turned_away", "Calls that were given no line.", ["channel", "reason"])
+FAILED = Counter("onrecord_calls_failed", "Calls that ended because a stage or the connection failed.", ["reason"])
 
 
 class Lines(ABC):
@@ -22,6 +30,8 @@ class Lines(ABC):
         self.settings, self.capacity = settings, capacity
         self._busy: set[asyncio.Task[None]] = set()
         self._closing = asyncio.Event()
+        self.draining = False
+        """Calls in progress go on, and no new one is taken."""
 
     @abstractmethod
     async def answer(
@@ -36,8 +46,18 @@ class Lines(ABC):
         """Runs one call to its end. The transport's owner sets `hung_up`."""
 
     @property
+    def busy(self) -> int:
+        return len(self._busy)
+
+    @property
     def full(self) -> bool:
-        return len(self._busy) >= self.capacity or self._closing.is_set()
+        return self.busy >= self.capacity or self.draining
+
+    def turns_away(self, channel: str) -> bool:
+        """Asked once for each call that arrives, so that those which get no line are counted."""
+        if full := self.full:
+            TURNED_AWAY.labels(channel, "draining" if self.draining else "full").inc()
+        return full
 
     def take(self, call: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Keeps a line busy for as long as `call` runs."""
@@ -47,10 +67,13 @@ class Lines(ABC):
 
     def _free(self, line: asyncio.Task[None]) -> None:
         self._busy.discard(line)
+        if not line.cancelled() and (error := line.exception()):
+            _report(error)
         asyncio.get_running_loop().run_in_executor(None, memory.release)
 
     async def close(self) -> None:
         """Hangs up on everyone. A write that has begun is finished first."""
+        self.draining = True
         self._closing.set()
         await asyncio.gather(*self._busy, return_exceptions=True)
 
@@ -66,10 +89,21 @@ class Lines(ABC):
     ) -> None:
         """Runs the pipeline until either side hangs up."""
         worker = worker_for(pipeline, longest_idle)
-        # A stage that fails would otherwise leave the caller on a silent line.
-        worker.add_event_handler("on_pipeline_error", lambda *_: hung_up.set())
+
+        def fail(_: object, frame: ErrorFrame) -> None:
+            """A stage that fails would otherwise leave the caller on a silent line."""
+            if not hung_up.is_set():
+                _report(frame.exception)
+            hung_up.set()
+
+        worker.add_event_handler("on_pipeline_error", fail)
         running = asyncio.create_task(run(worker))
         running.add_done_callback(lambda _: hung_up.set())
         await self.until(hung_up, LONGEST_CALL)
         await worker.cancel()
         await running
+
+
+def _report(error: BaseException | None) -> None:
+    FAILED.labels("error").inc()
+    log.error("A call failed, and was hung up", exc_info=error)

@@ -39,9 +39,12 @@ def _forward(message: "Message") -> None:
     record = message.record
     if record["function"] in ROUTINE:
         return
-    # This one quotes whatever the page sent.
-    text = "A malformed message was dropped" if record["function"] == "on_message" else record["message"]
-    logging.getLogger(record["name"]).log(record["level"].no, text)
+    # Its place is kept, because that is all that `pipeline.logs` writes of a library's message.
+    passed_on = logging.getLogger(record["name"])
+    place, level = (record["file"].path, record["line"]), record["level"].no
+    passed_on.handle(
+        passed_on.makeRecord(passed_on.name, level, *place, record["message"], (), None, record["function"])
+    )
 
 
 logger.remove()

@@ -1,32 +1,59 @@
 """`onrecord serve`."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pipeline.commands import AgentFolder
 
+if TYPE_CHECKING:
+    from onrecord.settings import Settings
+    from pipeline.switchboard import Switchboard
+
 
 def serve(
     agent: AgentFolder = None,
-    host: Annotated[str, typer.Option(help="The only address to listen on, for the page and for media.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="The only address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 7860,
     calls: Annotated[int, typer.Option(min=1, help="Calls at once. One more is told that the lines are busy.")] = 8,
     require_eval: Annotated[
         bool, typer.Option("--require-eval", help="Refuse models, prompts or settings that `eval` has not passed.")
     ] = False,
 ) -> None:
-    """Answer calls from the call page."""
+    """Answer calls from the call page and the phone system."""
     from onrecord.approval import require_approval
     from onrecord.config import load_settings
-    from pipeline.listening import listen
 
     settings = load_settings(agent)
     if require_eval:
         require_approval(settings)
-    # Before the models load, so that a port in use is reported at once.
-    with listen(host, port) as listener:
-        from pipeline.server import serve_calls
-        from pipeline.switchboard import Switchboard
+    _serve_network(settings, host, port, calls)
 
-        serve_calls(Switchboard.open(settings, calls), listener, host)
+
+def _serve_network(settings: "Settings", host: str, port: int, calls: int) -> None:
+    from pipeline.listening import listen
+    from pipeline.preflight import check_serving
+
+    check_serving(settings, host, port, calls)
+
+    from pipeline.server import serve_calls
+
+    with _at_work(settings, calls) as lines, listen(host, port) as listener:
+        serve_calls(lines, listener, host)
+
+
+@contextmanager
+def _at_work(settings: "Settings", calls: int) -> Iterator["Switchboard"]:
+    """The lines, and all that goes on behind them."""
+    from onrecord.store import retention
+    from pipeline.switchboard import Switchboard
+
+    lines = Switchboard.open(settings, calls)
+    agent = lines.agent
+    try:
+        with agent.dispatch.running(), agent.diary.following(), retention.running(settings, agent.store):
+            yield lines
+    finally:
+        lines.stop_rendering()

@@ -2,7 +2,6 @@
 
 import hashlib
 import hmac
-import ipaddress
 import math
 import re
 from datetime import UTC, datetime
@@ -13,6 +12,7 @@ from fastapi.responses import FileResponse
 
 from onrecord.agent import Agent
 from onrecord.store.logins import SESSION, Logins
+from pipeline.addresses import client_of, is_private
 from pipeline.console.pages import HERE, ROOT, Diverted, Form, Pages, go_to
 from pipeline.console.throttle import Throttle
 
@@ -48,8 +48,8 @@ class Gate:
 
         @router.post("/login")
         def sign_in(request: Request, form: Form) -> Response:
-            now, address, wanted = datetime.now(UTC), _address(request), form.get("next", "")
-            if not _is_private(request):
+            now, address, wanted = datetime.now(UTC), client_of(request), form.get("next", "")
+            if not is_private(request):
                 return self._page(request, wanted, 403)
             if wait := self._throttle.attempt(address, now):
                 refusal = self._page(request, wanted, 429, words["wait"].format(minutes=math.ceil(wait / 60)))
@@ -59,7 +59,7 @@ class Gate:
                 return self._page(request, wanted, 403, words["wrong"])
             self._throttle.forgive(address)
             response = go_to(f"/{wanted}" if re.fullmatch(r"\w+(/\w+)?", wanted) else "/calls")
-            lasts, secure = int(SESSION.total_seconds()), _is_encrypted(request)
+            lasts, secure = int(SESSION.total_seconds()), request.scope["scheme"] == "https"
             response.set_cookie(self._cookie, token, lasts, path=ROOT, secure=secure, httponly=True, samesite="strict")
             return response
 
@@ -73,24 +73,5 @@ class Gate:
         return router
 
     def _page(self, request: Request, wanted: str, status: int = 200, problem: str | None = None) -> Response:
-        state = "exposed" if not _is_private(request) else "open" if self._logins.has_password() else "locked"
+        state = "exposed" if not is_private(request) else "open" if self._logins.has_password() else "locked"
         return self._pages.render("login", status, state=state, next=wanted, problem=problem)
-
-
-def _address(request: Request) -> str:
-    return request.client.host if request.client else ""
-
-
-def _is_encrypted(request: Request) -> bool:
-    """A client that lies about a proxy gives away only its own password."""
-    return "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
-
-
-def _is_private(request: Request) -> bool:
-    """Whether a password, and the calls behind it, would stay off the network in the clear."""
-    if _is_encrypted(request):
-        return True
-    try:
-        return ipaddress.ip_address(_address(request).removeprefix("::ffff:")).is_loopback
-    except ValueError:
-        return False

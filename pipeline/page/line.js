@@ -1,6 +1,7 @@
 // One WebRTC call to the server that served this page. No STUN server is involved.
 
 const CONNECTS_WITHIN_MS = 15000;
+const REFUSALS = { 429: "too_many", 503: "busy" };
 
 export class Line {
   #connection = new RTCPeerConnection({ iceServers: [], bundlePolicy: "max-bundle" });
@@ -20,7 +21,11 @@ export class Line {
       if (this.#connection.connectionState === "failed") this.hangUp("dropped");
     };
     this.#channel = this.#connection.createDataChannel("call");
-    this.#channel.onmessage = ({ data }) => onMessage(JSON.parse(data));
+    this.#channel.onmessage = ({ data }) => {
+      const message = JSON.parse(data);
+      if (message.type === "ending") this.hangUp(message.reason);
+      else onMessage(message);
+    };
     this.#channel.onclose = () => this.hangUp();
     this.#channel.onopen = () => {
       clearTimeout(this.#timeout);
@@ -37,7 +42,7 @@ export class Line {
       headers: { "Content-Type": "application/json" },
       body: JSON.stringify({ sdp: this.#connection.localDescription.sdp, microphone: Boolean(this.#microphone) }),
     });
-    if (!response.ok) return this.hangUp(response.status === 503 ? "busy" : "unreachable");
+    if (!response.ok) return this.hangUp(REFUSALS[response.status] ?? "unreachable");
     await this.#connection.setRemoteDescription({ type: "answer", sdp: (await response.json()).sdp });
   }
 

@@ -111,7 +111,8 @@ $("mute").onclick = () => {
 
 $("message").onsubmit = (event) => {
   event.preventDefault();
-  const text = $("text").value.trim();
+  // The server hangs up on a message that is too long or holds half a character.
+  const text = $("text").value.slice(0, longest_turn).replace(/[\p{Cs}\p{Cc}]/gu, " ").trim();
   if (!text) return;
   $("text").value = "";
   if (line && replies.size) return line.send({ type: "text", text });
