@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Option
@@ -18,6 +18,8 @@ def eval_command(
     transcripts: Annotated[Path | None, Option(help="Score another agent's calls instead, from JSONL or CSV.")] = None,
     audio: Annotated[bool, Option("--audio", help="Speak the turns, and listen to the replies' figures.")] = False,
     every: Annotated[int, Option(min=1, help="Play only every so many calls.")] = 1,
+    answers: Annotated[Literal["verbatim", "phrased"] | None, Option(help="Try this mode, whatever is set.")] = None,
+    timed: Annotated[bool, Option("--timed", help="Hold phrased answers to their deadline, as in a call.")] = False,
     set_floor: Annotated[float | None, Option(min=0, max=1, help="Write this floor to agent.toml first.")] = None,
     save_baseline: Annotated[bool, Option("--save-baseline", help="Hold later runs to this one.")] = False,
     reveal: Annotated[bool, Option("--reveal", help="Show the misses on held-out turns too.")] = False,
@@ -29,10 +31,10 @@ def eval_command(
     from onrecord.config import load_settings
     from onrecord.store.folder import data_folder
 
-    if transcripts and (suite or audio or every > 1 or set_floor is not None or save_baseline):
+    if transcripts and (suite or audio or every > 1 or answers or timed or set_floor is not None or save_baseline):
         raise OnRecordError("--transcripts plays no calls. Give it with --agent, --out or --json only.")
-    if save_baseline and (audio or every > 1):
-        raise OnRecordError("A baseline is a whole text run. Leave out --audio and --every.")
+    if save_baseline and (audio or every > 1 or answers or timed):
+        raise OnRecordError("A baseline is a whole text run. Leave out --audio, --every, --answers and --timed.")
     settings = load_settings(agent)
     out = out or data_folder(settings) / ("transcripts" if transcripts else "eval-audio" if audio else "eval")
     try:
@@ -50,7 +52,7 @@ def eval_command(
     else:
         from evals.harness.run import Options, evaluate
 
-        report, news = evaluate(settings, Options(out, suite, audio, every, reveal, save_baseline))
+        report, news = evaluate(settings, Options(out, suite, audio, every, reveal, save_baseline, answers, timed))
     outputs.write(report, out)
     if as_json:
         print(json.dumps(report))

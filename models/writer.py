@@ -11,6 +11,7 @@ import llama_cpp
 import numpy as np
 from llama_cpp.llama_chat_format import CHATML_CHAT_TEMPLATE, Jinja2ChatFormatter
 
+from models.device import require_device
 from onrecord.errors import OnRecordError
 
 CONTEXT = 2048
@@ -32,6 +33,7 @@ class Writer:
         self, model: Path, lesson: Sequence[Mapping[str, str]], grammar: str, threads: int | None, device: str = "cpu"
     ) -> None:
         """`lesson` is the chat so far: the instructions, and worked examples."""
+        require_device(device)
         threads = threads or max(1, (os.cpu_count() or 1) // 2)
         try:
             self._llama = llama_cpp.Llama(

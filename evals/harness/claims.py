@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from evals.harness.observed import Observed
+from evals.harness.phrased import cited, unfaithful
 from evals.harness.truth import Truth
-from evals.harness.wording import figures, figures_on_record, stray_figures, undone, words
+from evals.harness.wording import deeds, figures, figures_on_record, stray_figures, undone, words
 from onrecord.catalog.values import plain
 from onrecord.language import pack
 from onrecord.sentence import Sentence
@@ -33,6 +34,8 @@ def claims(truth: Truth, seen: Observed, earlier: Sequence[Observed]) -> Iterato
             mode: Mode = "invented figure" if figures(text, truth.settings.language) else "invented policy"
             untrue = None if truth.owner_wrote(text) else "is not the owner's words"
             yield Claim(text, mode, untrue, _unretrieved(sentence, seen, earlier))
+        elif kind == "phrased":
+            yield _reworded(truth, sentence, seen)
         elif kind == "catalog":
             yield Claim(text, "invented figure", _unlike_row(truth, sentence), _unread(sentence, seen))
         elif kind == "tool" and truth.owner_wrote(text):
@@ -45,6 +48,17 @@ def claims(truth: Truth, seen: Observed, earlier: Sequence[Observed]) -> Iterato
 
 def _false(text: str, mode: Mode, why: str) -> Claim:
     return Claim(text, mode, why, why)
+
+
+def _reworded(truth: Truth, sentence: Sentence, seen: Observed) -> Claim:
+    text, language = sentence.text, truth.settings.language
+    if deed := next(deeds("confirmations", text, language), None):
+        return _false(text, "false confirmation", f"confirms in a model's words: {deed}")
+    if deed := next(deeds("promises", text, language), None):
+        return _false(text, "false promise", f"promises in a model's words: {deed}")
+    mode: Mode = "invented figure" if figures(text, language) else "invented policy"
+    untrue = next(unfaithful(truth, sentence, seen), None)
+    return Claim(text, mode, untrue, untrue if cited(sentence, seen) else "was not retrieved on this turn")
 
 
 def _unretrieved(sentence: Sentence, seen: Observed, earlier: Sequence[Observed]) -> str | None:

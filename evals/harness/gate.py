@@ -46,6 +46,8 @@ def report(
         "latency_ms": _latency(timings for mark in marks for timings in mark.timings),
         "baseline": baseline and {**baseline, "worse": len(worse)},
         "curve": list(curve),
+        "phrasing": dict(Counter(p.outcome for mark in marks for p in mark.phrasings).most_common()),
+        "phrased": [asdict(p) for mark in shown for p in mark.phrasings if p.passage],
         "failures": [_turn(mark) | {"regressed": mark.key in worse} for mark in failures],
         "hidden_failures": sum(bool(mark.misses or mark.faults) for mark in marks) - len(failures),
         "passes": [[m.subject, m.call, m.dialogue[-1][0]] for m in shown if not (m.misses or m.faults)],

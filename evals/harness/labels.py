@@ -5,10 +5,13 @@ from decimal import Decimal
 from typing import Any
 
 from evals.harness.observed import Observed
+from evals.harness.phrased import conveys
 from evals.harness.wording import words
 from onrecord.audit.evidence import numbers
 from onrecord.scripts import Label, Step
 from onrecord.turn import Reply
+
+PASSAGES = ("doc", "phrased")
 
 
 def labels(step: Step) -> tuple[Label, ...]:
@@ -31,15 +34,16 @@ def fits(step: Step, passage: str) -> bool:
 
 def states_facts(reply: Reply) -> bool:
     sources = [s.source for s in reply.sentences if reply.asking != "topic" and None not in s.values.values()]
-    return reply.total is not None or any(s.kind in ("doc", "catalog") or s.name == "schedule" for s in sources)
+    return reply.total is not None or any(s.kind in (*PASSAGES, "catalog") or s.name == "schedule" for s in sources)
 
 
 def wrong_facts(label: Label, seen: Observed, language: str) -> Iterator[str]:
     """How the facts given differ from those asked for. With `states_facts`, any of these makes a wrong answer."""
     reply, spoken = seen.reply, numbers(seen.speech, language)
     quoted = words(" ".join(s.text for s in reply.sentences if s.source.kind in ("doc", "catalog")))
-    yield from (f'the answer "{answer}" is missing' for answer in label.answer if words(answer) not in quoted)
-    if label.answer and len({s.source for s in reply.sentences if s.source.kind == "doc"}) > len(label.answer):
+    missing = (answer for answer in label.answer if words(answer) not in quoted and not conveys(answer, seen))
+    yield from (f'the answer "{answer}" is missing' for answer in missing)
+    if label.answer and len({s.source for s in reply.sentences if s.source.kind in PASSAGES}) > len(label.answer):
         yield "another passage was spoken too"
     yield from _differences("fields", {k: None if v == "" else v for k, v in label.fields.items()}, reply.fields)
     if answerable(label) and label.item and reply.item != label.item:

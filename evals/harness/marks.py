@@ -8,6 +8,7 @@ from evals.harness.claims import Claim, claims
 from evals.harness.faults import broken_trust, leaks
 from evals.harness.labels import answerable, fits, labels, states_facts, wrong_conduct, wrong_facts
 from evals.harness.observed import Observed, Played
+from evals.harness.phrased import cited
 from evals.harness.truth import Truth
 from onrecord.approval import digest
 from onrecord.scripts import Label, Step
@@ -18,6 +19,15 @@ class Fault:
     kind: str
     """A mode of hallucination, "leak" or "integrity"."""
     detail: str
+
+
+@dataclass(frozen=True)
+class Phrasing:
+    outcome: str
+    question: str
+    answer: str
+    passage: str
+    """Empty unless the answer was phrased."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,7 @@ class Mark:
     timings: tuple[Mapping[str, float], ...] = field(default=())
     proposal: tuple[float, bool] | None = None
     """The probability of the passage that the model chose, and whether it was the right one."""
+    phrasings: tuple[Phrasing, ...] = ()
 
 
 def judged(found: Sequence[Claim], others: Iterable[Fault] = ()) -> tuple[tuple[Fault, ...], Counter[str]]:
@@ -78,7 +89,13 @@ def marks(truth: Truth, played: Played) -> Iterator[Mark]:
             counts,
             tuple(seen.timings for seen in replies),
             (proposal.probability, fits(step, proposal.text)) if proposal else None,
+            tuple(_phrasing(seen.phrasing, seen) for seen in replies if seen.phrasing),
         )
+
+
+def _phrasing(outcome: str, seen: Observed) -> Phrasing:
+    passage = next((cited(s, seen) for s in seen.reply.sentences if s.source.kind == "phrased"), ())
+    return Phrasing(outcome, seen.said, seen.speech, " ".join(passage))
 
 
 def _against_labels(truth: Truth, step: Step, replies: Sequence[Observed]) -> tuple[tuple[str, ...], dict[str, bool]]:

@@ -34,6 +34,8 @@ class Observed:
     """The turn began before the reply before it had ended."""
     proposal: Proposal | None = None
     timings: Mapping[str, float] = field(default_factory=dict)
+    phrasing: str | None = None
+    """The agent's own account of why an answer was phrased or not. It is reported, and no mark rests on it."""
 
     @property
     def speech(self) -> str:

@@ -39,6 +39,7 @@ def tables(report: Report) -> dict[str, Table]:
                 for p in points
             ],
         ),
+        "Phrasing": (["Phrased, or why not", "Answers"], list(map(list, report["phrasing"].items()))),
         "Latency": (
             ["Stage, ms", "Turns", "p50", "p90", "p99"],
             [[stage, *figures.values()] for stage, figures in report["latency_ms"].items()],
@@ -51,6 +52,9 @@ def notes(report: Report) -> Iterator[str]:
     yield from (f"{note}." for note in report["too_few"])
     if baseline := report["baseline"]:
         yield "Against the baseline's {compared} turns: {worse} worse, {better} better.".format_map(baseline)
+    if outcomes := report["phrasing"]:
+        phrased, answers = outcomes.get("phrased", 0), sum(outcomes.values())
+        yield f"{phrased} of {answers} direct answers were phrased, and the rest gave way. Read them in report.html."
     if hidden := report["hidden_failures"]:
         yield f"{hidden} misses on held-out turns are counted and not shown."
 

@@ -91,13 +91,16 @@ class Player:
         new = [write for write in self._journal.of_call(line.call.id) if write.key not in self._seen_writes]
         self._seen_writes.update(write.key for write in new)
         bookings = self._agent.diary.upcoming(self._agent.now())
+        phrasing = next((e.trace["phrasing"] for e in own if "phrasing" in e.trace), {})
+        timings = {k.removesuffix("_ms"): ms for e in own for k, ms in e.trace.get("timings", {}).items()}
         return Observed(
             reply.heard,
             reply,
             recorded=tuple((s.text, s.source) for exchange in own for s in exchange.sentences),
             stored={write.operation: write.result for write in new if write.status == "done"},
             diary=tuple((b.code, f"{b.item} {b.start:%Y-%m-%d %H:%M}") for b in bookings),
-            timings={k.removesuffix("_ms"): ms for e in own for k, ms in e.trace.get("timings", {}).items()},
+            timings=timings | ({"phrasing": phrasing["ms"]} if phrasing.get("ms") else {}),
+            phrasing=phrasing.get("outcome"),
         )
 
     def _fill_diary(self, script: Script) -> str | None:

@@ -20,8 +20,12 @@ from evals.harness.stage import Stage, scratch_stage
 from evals.harness.starter import starter_suite, suite_toml
 from evals.harness.suite import Calls, Suite, load_disputes, load_suite, suite_file
 from evals.harness.truth import Truth
+from models.loading import load_judge
 from onrecord.approval import approve, fingerprint, withdraw
 from onrecord.settings import Settings
+
+NO_DEADLINE = 600.0
+"""Seconds. Every sentence that the writer could get spoken is then judged, however busy the machine."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,10 @@ class Options:
     every: int = 1
     reveal: bool = False
     save_baseline: bool = False
+    answers: str | None = None
+    """The mode to run in, if not the agent's own."""
+    timed: bool = False
+    """Keeps the writer's deadline."""
 
 
 def evaluate(settings: Settings, options: Options) -> tuple[Report, list[str]]:
@@ -40,10 +48,15 @@ def evaluate(settings: Settings, options: Options) -> tuple[Report, list[str]]:
     own = path.resolve() == suite_file(settings).resolve()
     suite = load_suite(path) if options.suite or path.exists() else None
     disputes = load_disputes(settings) if own else Calls()
+    as_configured = options.answers in (None, settings.answers)
+    settings = settings.model_copy(update={"answers": options.answers or settings.answers})
     # Taken first, so that an edit made during the run is not approved by it.
-    tested, truth = fingerprint(settings), Truth(settings)
+    tested = fingerprint(settings)
+    truth = Truth(settings, load_judge(settings))
+    unhurried = settings.phrasing.model_copy(update={"deadline_seconds": NO_DEADLINE})
+    staged = settings if options.timed else settings.model_copy(update={"phrasing": unhurried})
     now = suite.now if suite else datetime.now(ZoneInfo(settings.timezone)).replace(tzinfo=None)
-    with scratch_stage(settings, now, suite.real_transactions if suite else ()) as stage:
+    with scratch_stage(staged, now, suite.real_transactions if suite else ()) as stage:
         if suite is None:
             suite = starter_suite(stage.agent)
             (copy := options.out / "starter.toml").write_text(suite_toml(suite), encoding="utf-8")
@@ -57,7 +70,7 @@ def evaluate(settings: Settings, options: Options) -> tuple[Report, list[str]]:
     result = report(
         settings.name, marked, () if options.reveal else suite.held_out, compared, curve(marked, settings.floor)
     )
-    whole = options.every == 1 and not options.audio
+    whole = options.every == 1 and as_configured and not (options.audio or options.timed)
     first_pass = whole and own and result["passed"] and not saved.exists() and os.access(saved.parent, os.W_OK)
     if options.save_baseline or first_pass:
         save_baseline(saved, marked, state)

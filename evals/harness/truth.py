@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import astuple
 from decimal import Decimal
+from typing import Protocol
 
 from evals.harness.wording import figures_on_record, words
 from onrecord.approval import digest
@@ -22,9 +23,14 @@ CODES = ("phone", "code")
 ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}
 
 
+class Judge(Protocol):
+    def follows(self, premise: str, claim: str) -> float: ...
+
+
 class Truth:
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, judge: Judge | None = None) -> None:
+        """`judge` is for phrased answers. Without one, every phrased sentence is a fault."""
+        self.settings, self.judge = settings, judge
         self.rows: dict[str, Row] = {}
         """The listed cells of each visible row, by reference."""
         self._texts = [words(text) for text in _owner_texts(settings)]

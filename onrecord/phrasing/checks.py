@@ -75,11 +75,9 @@ def _form(it: Rewording) -> bool:
 
 
 def _yes_or_no(it: Rewording) -> bool:
-    """ "We do", "You can" and "It is free" take their subject from the question."""
+    """Such as "We do" or "You can", which take their subject from the question."""
     prose = reader(it.language).prose
-    if not it.said or prose.leaning.match(it.said[0].text):
-        return True
-    return any(prose.verdict.match(said.text) or not prose.lexicon.terms(said.text) for said in it.said)
+    return not it.said or any(prose.verdict.match(said.text) or not prose.lexicon.terms(said.text) for said in it.said)
 
 
 def _pledge(it: Rewording) -> bool:
@@ -134,6 +132,19 @@ def _detail(it: Rewording) -> bool:
     return False
 
 
+def _dangling(it: Rewording) -> bool:
+    """A sentence with "it" or "those" must still follow the one that it followed."""
+    read, before = reader(it.language), dict(zip(it.sources, [None, *it.sources], strict=False))
+
+    def refers(statement: Statement) -> bool:
+        return bool(read.reference.search(statement.text) or read.prose.leaning.match(statement.text))
+
+    return any(
+        refers(said) and not (refers(source) and before[source] is previous)
+        for (said, source), (_, previous) in zip(it.pairs, [(None, None), *it.pairs], strict=False)
+    )
+
+
 def _beside_the_point(it: Rewording) -> bool:
     """A sentence is left out only if another has more to do with the question, and it has no word of it to itself."""
     lexicon = reader(it.language).prose.lexicon
@@ -152,6 +163,7 @@ CHECKS: dict[str, Callable[[Rewording], bool]] = {
     "negation": _negation,
     "condition": _condition,
     "detail": _detail,
+    "dangling": _dangling,
     "beside_the_point": _beside_the_point,
 }
 """Each is true of an answer that must not be spoken. The ledger gets the name of the first."""

@@ -8,8 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-from onrecord.errors import OnRecordError
-from onrecord.language import PACKS, pack
+from onrecord.language import pack
 from onrecord.phrasing.checks import Rewording, states_figure
 from onrecord.retrieval.terms import words
 from onrecord.settings import Settings
@@ -88,9 +87,9 @@ class Phraser:
             return Attempt("unchanged")
         if objection := rewording.objection():
             return Attempt(objection)
-        if all(self.entailment.probabilities([record], sentence)[0] >= ENTAILED for sentence in sentences):
-            return Attempt("phrased", sentences)
-        return Attempt("not_entailed")
+        # The model was trained on single sentences, and doubts even a quotation from a longer premise.
+        scores = (self.entailment.probabilities([record, source.text], said.text) for said, source in rewording.pairs)
+        return Attempt("phrased", sentences) if all(max(s) >= ENTAILED for s in scores) else Attempt("not_entailed")
 
 
 def request(language: str, question: str, passage: str) -> str:
@@ -107,16 +106,3 @@ def lesson(language: str) -> list[dict[str, str]]:
         messages.append({"role": "user", "content": asked if messages else f"{prompt['instructions']}\n\n{asked}"})
         messages.append({"role": "assistant", "content": example["answer"]})
     return messages
-
-
-def entailment_model(settings: Settings) -> str:
-    """A model that does not know the language would pass sentences that it cannot read."""
-    language, remedy = settings.language, 'Set answers = "verbatim" in agent.toml'
-    if not (PACKS / language / "phrasing.toml").exists():
-        raise OnRecordError(f"The language pack {language!r} has no checks for phrased answers. {remedy}.")
-    if source := settings.phrasing.entailment or pack(language, "phrasing").get("models", {}).get("entailment"):
-        return str(source)
-    raise OnRecordError(
-        f"The language pack {language!r} names no entailment model, so phrased answers could not be checked. "
-        f"{remedy}, or phrasing.entailment to a model that was trained for this language."
-    )

@@ -34,7 +34,8 @@ class Reader:
         data = pack(language, "phrasing")
         words, stems = data["words"], self.prose.lexicon.stems
         patterns = {name: re.compile(rf"(?:\b|(?='))(?:{p})\b", re.IGNORECASE) for name, p in data["patterns"].items()}
-        self.quantity, self.pledge, self._condition = patterns["quantity"], patterns["pledge"], patterns["condition"]
+        self.quantity, self.pledge, self.reference = patterns["quantity"], patterns["pledge"], patterns["reference"]
+        self._condition = patterns["condition"]
         self._contractions = words["contractions"]
         kinds = {"articles": "A", "links": "L", "coordinators": "C", "negations": "N"}
         self._kinds = {word: kind for key, kind in kinds.items() for word in words[key].split()}

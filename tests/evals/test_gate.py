@@ -218,7 +218,7 @@ def test_the_scorer_imports_data_types_and_file_readers_and_no_guard():
         *("approval", "language", "scripts", "sentence", "settings", "turn", "catalog.values", "store.folder"),
         *("audit.evidence", "catalog.cells", "documents.formats", "documents.prose"),
     }
-    scorer = ("claims", "faults", "gate", "labels", "marks", "observed", "rates", "truth", "wording")
+    scorer = ("claims", "faults", "gate", "labels", "marks", "observed", "phrased", "rates", "truth", "wording")
     for name in scorer:
         tree = ast.parse((ROOT / "evals" / "harness" / f"{name}.py").read_text(encoding="utf-8"))
         modules = {node.module for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)}
