@@ -12,17 +12,17 @@ from sqlalchemy import Connection, Engine
 
 from onrecord.catalog.values import Item
 from onrecord.errors import OnRecordError, SlotTaken, SourceUnavailable, UnknownReference
+from onrecord.routes.dispatch import Dispatch
 from onrecord.settings import Settings
-from onrecord.store.callbacks import add_callback
 from onrecord.store.database import transaction
 from onrecord.store.diary import Diary, InDoubt
 from onrecord.store.journal import Journal, operation, request_json
 from onrecord.transactions import Tool
-from onrecord.writes import Book, Callback, Cancel, Move, Outcome, Request, Write
+from onrecord.writes import Book, Callback, Cancel, Move, Outcome, Request, Text, Write
 
 log = logging.getLogger(__name__)
 
-StoreWrite = Book | Move | Cancel | Callback
+StoreWrite = Book | Move | Cancel | Callback | Text
 Result = dict[str, Any]
 FAILED, UNKNOWN = Outcome("failed"), Outcome("unknown")
 
@@ -34,7 +34,7 @@ class Items(Protocol):
 class Executor:
     def __init__(self, settings: Settings, engine: Engine, diary: Diary, catalog: Items | None) -> None:
         self._settings, self._engine, self._diary, self._catalog = settings, engine, diary, catalog
-        self._journal = Journal(engine)
+        self._journal, self._dispatch = Journal(engine), Dispatch(settings, engine)
         self._tools = {
             name: Tool(name, declared, settings.folder)
             for name, declared in settings.transactions.items()
@@ -91,8 +91,8 @@ class Executor:
 
     @contextmanager
     def _prepared(self, write: StoreWrite, call: str, now: datetime) -> Iterator[Callable[[Connection], Result]]:
-        if not isinstance(write, Book | Move | Cancel):
-            yield lambda connection: self._callback(connection, write, call, now)
+        if isinstance(write, Callback | Text):
+            yield lambda connection: self._dispatch.perform(connection, write, call, now)
             return
         if not isinstance(write, Cancel):
             about = write if isinstance(write, Book) else self._diary.get(write.code, now)
@@ -100,15 +100,11 @@ class Executor:
 
         def apply(connection: Connection) -> Result:
             booking = change(connection)
+            self._dispatch.booking_changed(connection, operation(write), booking, call, now)
             return booking.as_result(operation(write))
 
         with self._diary.changing(write, call, now) as change:
             yield apply
-
-    def _callback(self, connection: Connection, write: Callback, call: str, now: datetime) -> Result:
-        if write.route not in self._settings.routes:
-            raise OnRecordError(f"There is no route {write.route!r}.")
-        return {"operation": "callback", "id": add_callback(connection, write, call, now)}
 
     def _check_item(self, kind: str, item: str | None) -> None:
         """The item may have been sold since it was read back."""

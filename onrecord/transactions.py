@@ -1,23 +1,19 @@
 """Reaches the owner's own system, over HTTP or through a Python function, and judges its answer."""
 
 import asyncio
-import importlib
-import importlib.util
 import json
 import logging
 import os
 import ssl
-import sys
-import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from decimal import Decimal
-from operator import attrgetter
 from pathlib import Path
 from string import Formatter
 from typing import Any
 from urllib.parse import urlsplit
 
 from onrecord.errors import OnRecordError
+from onrecord.plugins import load
 from onrecord.settings import Transaction
 from onrecord.writes import Outcome
 
@@ -42,7 +38,7 @@ class Tool:
                 f"transactions.{name}.done names nothing from the result, so any answer would count as success. "
                 'Use a value that only a success returns: "Order {order_number} is cancelled."'
             )
-        self._function = _entry_point(name, transaction.python, folder) if transaction.python else None
+        self._function = transaction.python and load(f"transactions.{name}.python", transaction.python, folder)
         self._headers = _authorisation(name, transaction)
 
     def allows(self, values: Mapping[str, Any]) -> bool:
@@ -122,23 +118,3 @@ def _authorisation(name: str, transaction: Transaction) -> dict[str, str]:
     if not (token := os.environ.get(transaction.token_env, "").strip()):
         raise OnRecordError(f"transactions.{name} needs its token. Set the variable {transaction.token_env}.")
     return {"Authorization": f"Bearer {token}"}
-
-
-def _entry_point(name: str, target: str, folder: Path) -> Callable[[dict[str, Any], str], object]:
-    module_name, _, function_name = target.partition(":")
-    path = folder / f"{module_name.replace('.', '/')}.py"
-    try:
-        # A name of its own keeps the owner's `orders.py` or `calendar.py` from replacing another module.
-        spec = importlib.util.spec_from_file_location(f"owner_{uuid.uuid5(uuid.NAMESPACE_URL, str(path)).hex}", path)
-        if path.is_file() and spec and spec.loader:
-            module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-            spec.loader.exec_module(module)
-        else:
-            module = importlib.import_module(module_name)
-        function: Callable[[dict[str, Any], str], object] = attrgetter(function_name)(module)
-    except Exception as error:
-        raise OnRecordError(
-            f"transactions.{name}.python: cannot load {target!r} ({type(error).__name__}: {error}). "
-            "Give `module:function`, for a module in the agent's folder or an installed one."
-        ) from error
-    return function

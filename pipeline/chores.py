@@ -1,5 +1,6 @@
 """The changes that the owner makes from a terminal."""
 
+import sys
 from datetime import UTC, datetime
 
 from sqlalchemy import Engine
@@ -9,8 +10,9 @@ from onrecord.retrieval.terms import words
 from onrecord.review.disputes import Expectation, save_case
 from onrecord.review.questions import refused_questions
 from onrecord.settings import Settings
+from onrecord.store import feeds
 from onrecord.store.desk import Desk
-from onrecord.store.diary import Diary
+from onrecord.store.diary import Diary, open_diary
 from onrecord.store.journal import Journal
 from onrecord.store.logins import Logins
 from onrecord.store.refusals import Wording, close_wordings
@@ -26,12 +28,24 @@ class Chores:
         Logins(self._engine).set_password(password)
         print_line(f"The password of {self._settings.name} is set. `onrecord serve` has the console at /console.")
 
+    def issue_feed(self) -> None:
+        print_line(feeds.issue(self._engine))
+        print(
+            "Put the server's address before this path, and subscribe to it in a calendar app. Whoever has it can "
+            "read callers' names and numbers. It is shown only now, and any earlier one has stopped working.",
+            file=sys.stderr,
+        )
+
+    def revoke_feed(self) -> None:
+        feeds.revoke(self._engine)
+        print_line("The feed is off.")
+
     def mark_booking(self, code: str) -> None:
         self._desk.mark_booking(code, self._now)
         print_line("Marked as handled.")
 
     def cancel_booking(self, code: str) -> None:
-        self._desk.cancel_booking(code, self._now)
+        Desk(self._engine, open_diary(self._settings, self._engine)).cancel_booking(code, self._now)
         print_line("The booking is cancelled, and its time is free again. Please tell the caller.")
 
     def mark_callback(self, number: int) -> None:

@@ -9,13 +9,15 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import Engine, Row
 
+from onrecord.errors import OnRecordError
 from onrecord.review.explanation import confidence, write_of
 from onrecord.review.exports import Format, Record, every_call, export, sentences
 from onrecord.review.query import Query
 from onrecord.review.questions import refused_questions
 from onrecord.settings import Settings
+from onrecord.store.database import location
 from onrecord.store.desk import Desk
-from onrecord.store.diary import Diary
+from onrecord.store.diary import Diary, open_diary
 from onrecord.store.folder import recording_file
 from onrecord.store.journal import Journal
 from onrecord.store.ledger import Exchange, Ledger
@@ -42,7 +44,7 @@ class Records:
         print_table(("Call", "Began", "Channel", "Caller", "Turns", "Outcome", "First words"), rows, empty)
         if waiting := len(self._journal.unsettled()):
             print_line(f"Transactions that could not be confirmed: {waiting}. See --unsettled.", "bold")
-        print_line(f"Kept in {self._engine.url.database}", "dim")
+        print_line(f"Kept in {location(self._engine)}", "dim")
 
     def show_call(self, prefix: str) -> None:
         call = self._ledger.call(prefix)
@@ -71,6 +73,14 @@ class Records:
 
     def list_bookings(self) -> None:
         now = datetime.now(UTC)
+        try:
+            open_diary(self._settings, self._engine).catch_up(now)
+        except OnRecordError as error:
+            self._list_bookings(now)
+            raise OnRecordError(f"This list may lack what staff changed in the calendar. {error}") from None
+        self._list_bookings(now)
+
+    def _list_bookings(self, now: datetime) -> None:
         if self._form:
             return self._export("bookings", _records(self._desk.bookings("all", now)), self._form)
         # A cancellation stays listed until somebody has seen to it.

@@ -2,10 +2,11 @@
 
 import os
 import shutil
+import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -15,11 +16,17 @@ from zoneinfo import ZoneInfo
 
 from models.loading import load_agent
 from onrecord.agent import Agent
+from onrecord.config import load_settings
+from onrecord.routes.dispatch import Dispatch
 from onrecord.settings import Settings
-from onrecord.store.folder import data_folder
+from onrecord.settings.routes import NotifySettings
+from onrecord.settings.storage import StoreSettings
+from onrecord.settings.web import WebSettings
+from onrecord.store.folder import data_folder, data_home
 
 TAUGHT = ("answers.csv", "labels.csv")
 """What the owner has written in the console, which the agent speaks from."""
+ISOLATED_ONRECORD = (sys.executable, "-c", f"from {__name__} import isolated_main; isolated_main()")
 
 Returned = Mapping[str, Sequence[Any]]
 """What each watched method returned, by its name."""
@@ -44,18 +51,49 @@ def not_sent(values: Mapping[str, Any], key: str) -> dict[str, str]:
     return {"error": "this transaction is not among the suite's real_transactions"}
 
 
-@contextmanager
-def scratch_stage(settings: Settings, now: datetime, real_transactions: Sequence[str] = ()) -> Iterator[Stage]:
+def isolated(settings: Settings, data: str, real_transactions: Sequence[str] = ()) -> Settings:
+    """The same agent with a store and a diary of its own, and no way to the owner's systems. What it has to tell staff
+    is never queued."""
     cut_off = {"url": None, "python": f"{__name__}:{not_sent.__name__}"}
     transactions = {
         name: declared if name in real_transactions else declared.model_copy(update=cut_off)
         for name, declared in settings.transactions.items()
     }
+    # The gateway stays, since it decides what is offered. One stand-in caller makes all the calls.
+    gateway = settings.notify.sms and settings.notify.sms.model_copy(update={"per_number": 10**9, "per_day": 10**9})
+    own = {"data": data, "store": StoreSettings(), "calendar": None, "notify": NotifySettings(sms=gateway)}
+    return settings.model_copy(update=own | {"transactions": transactions})
+
+
+@contextmanager
+def scratch_stage(settings: Settings, now: datetime, real_transactions: Sequence[str] = ()) -> Iterator[Stage]:
     clock, real_data = Clock(ZoneInfo(settings.timezone), now), data_folder(settings)
     with tempfile.TemporaryDirectory() as data, patch.dict(os.environ, ONRECORD_DATA=data):
         for path in filter(Path.exists, (real_data / name for name in TAUGHT)):
             shutil.copy(path, data)
-        yield Stage(load_agent(settings.model_copy(update={"data": data, "transactions": transactions}), clock), clock)
+        agent = load_agent(isolated(settings, data, real_transactions), clock)
+        with patch.object(agent.dispatch, "send_text", _accepted):
+            yield Stage(agent, clock)
+
+
+def isolated_main() -> None:
+    """The `onrecord` command, for a server that is to be measured. It delivers nothing, and listens as by default."""
+    from pipeline.cli import main
+
+    def load(folder: Path | None) -> Settings:
+        settings = isolated(load_settings(folder), str(data_home() / "isolated"))
+        return settings.model_copy(update={"web": WebSettings()})
+
+    with (
+        patch("onrecord.config.load_settings", load),
+        patch.object(Dispatch, "running", nullcontext),
+        patch.object(Dispatch, "send_text", _accepted),
+    ):
+        main()
+
+
+def _accepted(*_: object) -> bool:
+    return True
 
 
 @contextmanager

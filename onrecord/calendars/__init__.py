@@ -22,9 +22,14 @@ class Slot:
     uid: str | None = None
     """The booking's, if it is one."""
 
+    def matches(self, booking: Booking) -> bool:
+        # Datetimes of two zones never compare equal in the hour that a clock change repeats.
+        ends = ((self.start, booking.start), (self.end, booking.end))
+        return all(ours.timestamp() == its.timestamp() for ours, its in ends) and self.staff in (None, booking.staff)
+
 
 class Calendar(Protocol):
-    """Its methods are called from several threads, and raise when they cannot tell. A change may be asked for twice."""
+    """Its methods are called from several threads, and raise when they cannot tell or cannot do it."""
 
     def slots(self, start: datetime, end: datetime) -> Iterable[Slot]:
         """All that is taken between two moments, bookings included."""

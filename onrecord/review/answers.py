@@ -3,7 +3,7 @@
 import csv
 import io
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,6 +68,15 @@ class Answers:
             if answers == self.written():
                 raise OnRecordError(f"No answer has been written to {question!r}.")
             self._save(answers, labels)
+
+    def labelled(self) -> list[str]:
+        """The callers' wordings that lead to an answer."""
+        return list(self._read(self._labels))
+
+    def unlabel(self, wordings: Collection[str]) -> None:
+        with self._lock:
+            labels = self._read(self._labels)
+            self._save(self.written(), {wording: labels[wording] for wording in labels if wording not in wordings})
 
     def _without(self, question: str) -> tuple[dict[str, str], dict[str, str], list[str]]:
         """The other answers, their labels, and the wordings that led to this question's answer."""

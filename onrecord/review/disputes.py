@@ -54,13 +54,18 @@ def save_case(
     turns[-1] |= {"refuse": True} if expect == "refuse" else {expect: _words(exchanges[-1], wording, disguise)}
     opened = call.opened.astimezone(ZoneInfo(settings.timezone)).replace(tzinfo=None, microsecond=0)
     script = {
-        "name": f"{opened:%Y-%m-%d}, turn {reply} of call {call.id[:8]}",
+        "name": f"{opened:%Y-%m-%d}, turn {reply} of {case_mark(call.id)}",
         "now": opened,
         "booked": [_existing(booking, disguise) for booking in booked],
         "turns": turns,
     }
     case = Script.model_validate(script)
     return add_dispute(settings, case), script_toml(DISPUTES, case)
+
+
+def case_mark(call: str) -> str:
+    """The end of a case's name, by which it is traced to its call."""
+    return f"call {call[:8]}"
 
 
 def _turns(exchanges: Sequence[Exchange], disguise: Disguise) -> list[dict[str, Any]]:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Engine, Row, Select, Table, func, select
 
 from onrecord.errors import OnRecordError, UnknownReference
+from onrecord.routes.dispatch import Dispatch
 from onrecord.store.database import transaction
 from onrecord.store.diary import Diary
 from onrecord.store.tables import bookings, callbacks
@@ -48,9 +49,10 @@ class Desk:
         self._mark(callbacks, callbacks.c.id == number, handled, f"No callback request has the number {number}.")
 
     def cancel_booking(self, code: str, now: datetime) -> None:
+        dispatch = Dispatch(self._diary.settings, self._engine)
         try:
             with self._diary.changing(Cancel(code), "", now) as cancel, transaction(self._engine) as connection:
-                cancel(connection)
+                dispatch.booking_changed(connection, "cancel", cancel(connection), None, now)
                 connection.execute(bookings.update().where(bookings.c.code == code).values(handled=now))
         except UnknownReference:
             raise OnRecordError(f"No upcoming booking has the code {code!r}. It may be past or cancelled.") from None

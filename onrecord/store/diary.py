@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Engine, select
+from sqlalchemy import ColumnElement, Connection, Engine, Row, select
 
 from onrecord.errors import SlotTaken, SourceUnavailable, UnknownReference
 from onrecord.schedule import Schedule
@@ -100,6 +100,10 @@ class Diary:
 
     def get(self, code: str, now: datetime) -> Booking:
         return _only(self.upcoming(now, bookings.c.code == code))
+
+    def read(self, row: Row[Any]) -> Booking:
+        start, end = self._local(row.starts), self._local(row.ends)
+        return Booking(row.code, row.kind, row.item, start, end, row.staff, row.name, row.phone, row.uid, row.revision)
 
     def changing(self, write: Book | Move | Cancel, call: str, now: datetime) -> AbstractContextManager[Change]:
         """Gives the change, to be made in a transaction that ends inside the block. After `SlotTaken` that transaction
@@ -197,13 +201,7 @@ class Diary:
 
     def _standing(self, connection: Connection, *tests: ColumnElement[bool]) -> list[Booking]:
         query = select(bookings).where(bookings.c.cancelled.is_(None), *tests)
-        return [
-            Booking(
-                r.code, r.kind, r.item, self._local(r.starts), self._local(r.ends), r.staff, r.name, r.phone, r.uid,
-                r.revision,
-            )
-            for r in connection.execute(query.order_by(bookings.c.starts, bookings.c.code))
-        ]  # fmt: skip
+        return [self.read(row) for row in connection.execute(query.order_by(bookings.c.starts, bookings.c.code))]
 
     def _people(self, kind: str, first: Person = None) -> list[Person]:
         return sorted(self._kinds[kind].staff or (None,), key=lambda person: person != first)

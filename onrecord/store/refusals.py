@@ -26,14 +26,18 @@ class Wording:
     reply: int
 
 
+def wording_key(question: str) -> str:
+    return blake2s(" ".join(words(question)).encode(), digest_size=8).hexdigest()
+
+
 def add_refusal(connection: Connection, call: str, reply: Reply, trace: Mapping[str, Any], now: datetime) -> None:
     question, this_call = reply.heard, select(replies).where(replies.c.call == call)
     previous = connection.execute(this_call.where(replies.c.number == reply.number - 1)).first()
     # After "Is that about the deposit?", a "no" leaves the model no action to choose: the question came before it.
     if previous and previous.detail.get("asking") == "topic" and not isinstance(trace.get("action"), dict):
         question = previous.heard
-    if said := words(question):
-        key = blake2s(" ".join(said).encode(), digest_size=8).hexdigest()
+    if words(question):
+        key = wording_key(question)
         connection.execute(refusals.insert().values(call=call, reply=reply.number, at=now, question=question, key=key))
 
 

@@ -177,14 +177,14 @@ deliveries = Table(
     "deliveries",
     metadata,
     Column("id", Text, primary_key=True),
-    Column("at", Moment, nullable=False),
+    Column("at", Moment, nullable=False, index=True),
     Column("call", Text, nullable=False, index=True),
     Column("phone", Text),
     Column("channel", Text, nullable=False),
     Column("payload", JSON, nullable=False),
     Column("attempts", Integer, nullable=False),
     Column("due", Moment, index=True),
-    Column("delivered", Moment),
+    Column("delivered", Moment, index=True),
     Column("problem", Text),
 )
 

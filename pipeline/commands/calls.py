@@ -46,6 +46,9 @@ def calls_command(
         int | None, _option("Work", "Mark a callback request as handled.", metavar="NUMBER", min=1, max=2**31 - 1)
     ] = None,
     settle: Annotated[str, _option("Work", "Mark an unconfirmed transaction as dealt with.", metavar="KEY")] = "",
+    feed: Annotated[
+        Literal["new", "off"] | None, _option("Work", "Give the bookings' iCalendar feed a new address, or none.")
+    ] = None,
 ) -> None:
     """Find and explain calls, answer refused questions, and work through bookings and callback requests."""
     from onrecord.config import load_settings
@@ -56,7 +59,7 @@ def calls_command(
 
     query = Query(words, phone, outcome, since, until)
     lists = sum(map(bool, (call, query != Query(), bookings, callbacks, unsettled, refused)))
-    changes = any((set_password, question, handled, cancel, called, settle, dispute is not None))
+    changes = any((set_password, question, handled, cancel, called, settle, feed, dispute is not None))
     if lists > 1 or (export and (refused or changes)):
         raise OnRecordError("Ask for one thing at a time: a call, a search, a list or an export.")
     if bool(question) != bool(answer) + dismiss:
@@ -69,6 +72,8 @@ def calls_command(
     records, chores = Records(settings, engine, limit, export), Chores(settings, engine)
     if set_password:
         chores.set_password(_read_password())
+    if feed:
+        chores.issue_feed() if feed == "new" else chores.revoke_feed()
     if question:
         chores.answer(question, answer) if answer else chores.dismiss(question)
     if handled:

@@ -9,8 +9,9 @@ from sqlalchemy import Engine
 from onrecord.executor import Executor
 from onrecord.settings import Settings
 from onrecord.store.database import open_store
-from onrecord.store.diary import Diary
+from onrecord.store.diary import Diary, open_diary
 from onrecord.writes import Book
+from tests.store.servers import PASSWORD, USER, Radicale, running_postgresql
 
 AGENCY = {
     "name": "Test Homes",
@@ -56,7 +57,7 @@ def new_office(tmp_path_factory):
     def new(catalog=None, engine=None, **changes):
         settings = Settings(**{"folder": tmp_path_factory.mktemp("agent")} | AGENCY | changes)
         engine = engine or open_store(settings)
-        diary = Diary(settings, engine)
+        diary = open_diary(settings, engine)
         return Office(settings, engine, diary, Executor(settings, engine, diary, catalog))
 
     return new
@@ -65,3 +66,31 @@ def new_office(tmp_path_factory):
 @pytest.fixture
 def office(new_office):
     return new_office()
+
+
+@pytest.fixture(scope="session")
+def radicale_server(tmp_path_factory):
+    server = Radicale(tmp_path_factory.mktemp("radicale"))
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def dav(radicale_server, monkeypatch):
+    monkeypatch.setenv("CALENDAR_PASSWORD", PASSWORD)
+    radicale_server.meddle = None
+    radicale_server.login = {"user": USER, "password_env": "CALENDAR_PASSWORD", "timeout_seconds": 15}
+    return radicale_server
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with running_postgresql() as server:
+        yield server
+
+
+@pytest.fixture
+def shared_store(postgresql, monkeypatch):
+    """The settings of an empty PostgreSQL database."""
+    monkeypatch.setenv("TEST_DATABASE", postgresql.database())
+    return {"url_env": "TEST_DATABASE"}

@@ -20,17 +20,17 @@ ROOT = Path(__file__).parents[2]
 @contextmanager
 def failing_commits(engine, monkeypatch, *faults):
     """Each commit in turn is `ok`, `lost` before it lands, or lands but is `unacknowledged`."""
-    commit, remaining = engine.dialect.do_commit, iter(faults)
+    commit, remaining = engine.dialect.do_commit, list(faults)
 
     def do_commit(connection):
-        fault = next(remaining, "ok")
+        fault = remaining.pop(0) if remaining else "ok"
         connection.rollback() if fault == "lost" else commit(connection)
         if fault != "ok":
             raise sqlite3.OperationalError("disk I/O error")
 
     with monkeypatch.context() as patch:
         patch.setattr(engine.dialect, "do_commit", do_commit)
-        yield
+        yield remaining
 
 
 def test_a_key_writes_once_however_often_it_comes(office):

@@ -1,4 +1,4 @@
-"""The ledger and its index, the diary, callback requests, idempotency keys and the console's login."""
+"""The ledger and its index, the diary, callback requests, deliveries, idempotency keys, logins and erasures."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -157,6 +157,8 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("ix_deliveries_call", "deliveries", ["call"])
+    op.create_index("ix_deliveries_at", "deliveries", ["at"])
+    op.create_index("ix_deliveries_delivered", "deliveries", ["delivered"])
     op.create_index("ix_deliveries_due", "deliveries", ["due"])
     op.create_table(
         "passwords",

@@ -1,0 +1,1 @@
+"""Finds all that is kept about one caller, and erases it."""
