@@ -68,6 +68,8 @@ class WebCaller:
         self.messages: list[Message] = []
         self.sounds: list[float] = []
         """For each frame with sound in it, when its first audible sample could be played."""
+        self.lags: list[tuple[float, float]] = []
+        """For each frame, when it came, and that time less its own place in the stream."""
 
     def send(self, **message: object) -> None:
         self.channel.send(json.dumps(message))
@@ -92,14 +94,15 @@ class WebCaller:
         track = self.connection.getReceivers()[0].track
         with suppress(MediaStreamError):
             while isinstance(frame := await track.recv(), AudioFrame):
+                self.lags.append((now := time.perf_counter(), now - frame.time))
                 left = frame.to_ndarray()[0, :: len(frame.layout.channels)].astype(np.int32)
                 if len(audible := np.flatnonzero(np.abs(left) > AUDIBLE)):
-                    self.sounds.append(time.perf_counter() + audible[0] / frame.sample_rate)
+                    self.sounds.append(now + audible[0] / frame.sample_rate)
 
     def _receive(self, data: str) -> None:
         message = json.loads(data)
         if "reply" in message:
-            self.messages.append(message)
+            self.messages.append(message | {"at": time.perf_counter()})
         for card in message.get("cards", ()) if self._shows_cards else ():
             self.send(type="shown", reply=message["reply"], reference=card["reference"])
 

@@ -93,6 +93,7 @@ class Recogniser:
         self._tokenizer = Tokenizer(self._model.hf_tokenizer, self._model.model.is_multilingual, "transcribe", language)
         self._plain_sentence = pack(language, "speech")["recognition"]["plain_sentence"]
         self._turn = threading.Lock()
+        self.shortest_window = SHORTEST_WINDOW
 
     def hear(self, speech: Speech, names: Sequence[str] = (), wanted: Callable[[], bool] = lambda: True) -> Heard:
         """`names` are spellings to lean towards. The work is given up as soon as it is no longer `wanted`."""
@@ -110,7 +111,7 @@ class Recogniser:
             self._guess(silence(0.1), SHORTEST_WINDOW, (), lambda: True)
 
     def _hear(self, samples: Samples, voiced: float, names: Sequence[str], wanted: Callable[[], bool]) -> Heard:
-        window = min(FULL_WINDOW, max(SHORTEST_WINDOW, math.ceil(len(samples) / RATE) + SILENCE_AFTER))
+        window = min(FULL_WINDOW, max(self.shortest_window, math.ceil(len(samples) / RATE) + SILENCE_AFTER))
         # A word or two has nothing to outweigh a hint, and would be bent into one of the names.
         first = guess = self._guess(samples, window, names if voiced > 0.7 else (), wanted)
         if guess and (guess.repeats or not guess.sound) and (guess.no_speech < NO_SPEECH or guess.ran_on):

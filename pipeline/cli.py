@@ -7,7 +7,7 @@ import typer
 
 from onrecord.errors import OnRecordError
 from pipeline import logs
-from pipeline.commands import audit, build, calls, chat, init, models, serve
+from pipeline.commands import audit, build, calls, chat, erase, init, models, serve
 
 app = typer.Typer(help="A local voice agent that says only what is on record.", no_args_is_help=True,
                   add_completion=False, pretty_exceptions_enable=False)  # fmt: skip
@@ -22,6 +22,7 @@ def main() -> None:
         build.build,
         audit.audit_command,
         calls.calls_command,
+        erase.erase,
         models.models,
     ):
         app.command(command.__name__.removesuffix("_command"))(command)

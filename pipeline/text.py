@@ -42,12 +42,12 @@ class TextCall:
             raise OnRecordError(f"A turn may have {LONGEST_TURN} characters, and this one has {len(text)}.")
         return self.take(Turn(text.strip(), "typed" if text.strip() else "silence"))
 
-    def hear(self, audio: Path | Samples) -> Reply:
+    def hear(self, audio: Path | Samples, hearing: Hearing | None = None) -> Reply:
         """`audio` is a file, or samples at 16 kHz. Noise is no turn: nothing is said and nothing changes."""
         samples = read_audio(audio) if isinstance(audio, Path) else audio
-        if self._agent not in _hearings:
+        if not hearing and self._agent not in _hearings:
             _hearings[self._agent] = Hearing(self._agent.settings)
-        heard = _hearings[self._agent].hear_clip(samples, self._latest.asking, self._agent.vocabulary())
+        heard = (hearing or _hearings[self._agent]).hear_clip(samples, self._latest.asking, self._agent.vocabulary())
         if heard.kind == "noise":
             latest = self._latest
             return Reply(latest.number, "", "chat", (), item=latest.item, asking=latest.asking, draft=latest.draft)

@@ -83,6 +83,7 @@ class Screen(FrameProcessor):
                     text=clip.sentence.text,
                     source=str(clip.sentence.source),
                     state=frame.state,
+                    seconds=clip.seconds,
                     last=frame.exchange.clips is not None and clip is frame.exchange.clips[-1],
                     timings=timings,
                 )

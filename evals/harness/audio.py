@@ -52,7 +52,7 @@ class Studio:
     def speak(self, line: Line, call: TextCall, text: str) -> Reply:
         if not any(map(str.isalnum, text)):
             return call.say(text)
-        return call.hear(line.carry(spoken(self._agent.speller.words(text), line.voice)))
+        return call.hear(line.carry(spoken(self._agent.speller.words(text), line.voice)), self._hearing)
 
     def listen(self, line: Line, mark: Mark, replies: tuple[Observed, ...]) -> Mark:
         """The mark, with the figures of its replies counted, and a miss for each sentence that lost one."""

@@ -179,7 +179,7 @@ class Settings(Section):
     store: StoreSettings = StoreSettings()
     calendar: CalendarSettings | None = None
     web: WebSettings = WebSettings()
-    phone: PhoneSettings | None = None
+    phone: PhoneSettings = PhoneSettings()
     answers: Literal["verbatim", "phrased"] = "verbatim"
     phrasing: PhrasingSettings = PhrasingSettings()
     emergencies: tuple[Emergency, ...] = ()

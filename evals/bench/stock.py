@@ -3,6 +3,8 @@ transport, with a language model that answers from the same retrieval."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pipeline  # noqa: F401  (quietens Pipecat before it loads)
 
@@ -26,6 +28,7 @@ from pipecat.services.piper.tts import PiperTTSService
 from pipecat.services.whisper.stt import WhisperSTTService
 from pipecat.transports.base_transport import BaseTransport
 
+from evals.harness.stage import isolated
 from evals.prompt_only import PromptOnly
 from models.loading import load_agent
 from models.voice import voice_file
@@ -105,8 +108,8 @@ class StockLines(Lines):
 
 
 def main(port: int = 0) -> None:
-    with listen("127.0.0.1", port) as listener:
-        serve_calls(StockLines(load_settings(demo_folder())), listener, "127.0.0.1")
+    with listen("127.0.0.1", port) as listener, TemporaryDirectory() as data:
+        serve_calls(StockLines(isolated(load_settings(demo_folder()), Path(data))), listener, "127.0.0.1")
 
 
 if __name__ == "__main__":
