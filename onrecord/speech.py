@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from decimal import Decimal
 
 from babel.dates import get_month_names
 from babel.numbers import get_currency_name, get_currency_symbol
 from num2words import num2words
 
+from onrecord.grammar import Grammar, rewritten
 from onrecord.language import pack
 from onrecord.settings import Settings
 
@@ -16,45 +18,43 @@ Rule = tuple[re.Pattern[str], Callable[[re.Match[str]], str]]
 LONGEST_AMOUNT = 12
 """Digits. Nobody takes in a longer number as an amount."""
 COMMON_CURRENCIES = ("USD", "EUR", "GBP", "JPY", "INR", "CAD", "AUD", "NZD", "BRL", "MXN", "CHF")
-START, END = r"(?<!\w)", r"(?!\w)"
+START, END, NEVER = r"(?<!\w)", r"(?!\w)", "(?!)"
 
 
 def any_of(words: Iterable[str]) -> str:
-    return "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or "(?!)"
+    return "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or NEVER
 
 
 class Speller:
     def __init__(self, settings: Settings) -> None:
         self._language = settings.language
         self._pack = pack(settings.language, "speech")
+        self._grammar = Grammar(settings.language, settings.genders)
         self._months = get_month_names("wide", locale=settings.language)
         self._pronunciations = {word.lower(): said for word, said in settings.pronunciations.items()}
         codes = (*COMMON_CURRENCIES, settings.currency)
         self._currencies = {code: code for code in codes} | {
             get_currency_symbol(code, settings.language): code for code in codes
         }
-        if get_currency_symbol(settings.currency, settings.language).endswith("$"):
+        if "$" in get_currency_symbol(settings.currency, settings.language):
             self._currencies["$"] = settings.currency
         self._rules = self._compile()
 
     def words(self, text: str) -> str:
         # Piper reads what lies between double brackets as raw phonemes.
-        text = re.sub(r"[\[\]]", "", text)
+        text = " ".join(re.sub(r"[\[\]]", "", text).split())
         for pattern, say in self._rules:
             text = pattern.sub(say, text)
         text = re.sub(r" (?=[,.;:!?)](?: |$))", "", " ".join(text.split()))
-        return re.sub(r"(?<=[A-Z]\.)\.", "", text)
+        return rewritten(text, self._pack["after"])
 
     def digits(self, text: str) -> str:
-        """Character by character, with a pause between groups."""
-        groups = []
-        for written in re.findall(r"\+?[^\W_]+", text):
-            size = len(written) if len(written) <= 5 else 3
-            pieces = [written[start : start + size] for start in range(0, len(written), size)]
-            if len(pieces) > 1 and len(pieces[-1]) == 1:
-                pieces[-2:] = [pieces[-2] + pieces[-1]]
-            groups += [" ".join(map(self._character, piece)) for piece in pieces]
-        return ", ".join(groups)
+        """As a code is read out, with a pause between groups."""
+        return ", ".join(map(self._pieces, re.findall(self._pack["codes"]["group"], text)))
+
+    def cardinal(self, number: int, counted: str = "") -> str:
+        """In the form that agrees with what it counts."""
+        return self._grammar.inflect("number", self._spell(number), like=counted)
 
     def year(self, year: int) -> str:
         return self._spell(year, "year")
@@ -66,20 +66,30 @@ class Speller:
     def _compile(self) -> list[Rule]:
         """The most particular reading comes first. Each leaves words, which no later rule touches."""
         data = self._pack
-        number, ordinal, morning, afternoon, before_year, before_code, link = (
-            f"(?:{data['patterns'][name]})"
-            for name in ("number", "ordinal", "morning", "afternoon", "before_year", "before_code", "link")
+        number, ordinal, decade, morning, afternoon, before_year, before_code, link = (
+            f"(?:{data['patterns'].get(name, NEVER)})"
+            for name in ("number", "ordinal", "decade", "morning", "afternoon", "before_year", "before_code", "link")
         )
+        clock = ":" if "morning" in data["patterns"] else NEVER
         currency, month = f"(?-i:{any_of(self._currencies)})", f"(?-i:{any_of(self._months.values())})"
         unit = f"(?-i:{any_of(data['units'])})"
         amount = rf"(?P<amount>{number})(?: ?(?P<scale>{any_of(data['scales'])}){END})?"
         whole = rf"(?![\w]|[.,:]\d| ?(?:{unit}|{any_of(data['counted']['nouns'])}){END})"
         day, year = rf"(?P<day>[12]\d|3[01]|0?[1-9]){ordinal}?{whole}", rf"(?P<year>1[5-9]\d\d|20\d\d){whole}"
         half = rf"(?:(?P<morning>{morning})|(?P<afternoon>{afternoon})){END}"
+        parts = {
+            "day": day, "month": f"(?P<month>{month})", "year": year,
+            "amount": amount, "currency": f"(?P<currency>{currency})",
+        }  # fmt: skip
+        dates, sums = (
+            [re.sub(r"<(\w+)>", lambda m: parts[m[1]], order) for order in data["orders"][kind]]
+            for kind in ("date", "money")
+        )
         rules: list[tuple[str, Callable[[re.Match[str]], str]]] = [
             (rf"{START}(?:{any_of(self._pronunciations)}){END}", self._pronounced),
             (r"https?://", lambda m: ""),
             (r"(?<![\w.+-])(?:[\w.+-]+@|www\.)[\w-]+(?:[./][\w-]+)+", self._address),
+            (r".+", lambda m: rewritten(m[0], data["before"])),
             (rf"(?<![\w/.,$£€-])(?-i:{any_of(data['idioms'])})(?![\w/-]|[.,]\d| \d)", lambda m: data["idioms"][m[0]]),
             (rf"{START}(?P<year>\d{{4}})-(?P<month>0[1-9]|1[0-2])-(?P<day>[0-3]\d){END}", self._date),
             (r"(?<![\w.,$£€])(?:\+\d|\(\d{2,5}\)|0\d)(?:[ .()-]{0,2}\d){5,14}(?![\w:])", lambda m: self.digits(m[0])),
@@ -87,21 +97,19 @@ class Speller:
             (r"(?<![\w.,$£€])\d{3}-(?:0\d{3}|\d{3}[1-9])\b|\b\d{1,5}(?:-\d{2,5}){2,}\b", lambda m: self.digits(m[0])),
             (rf"(?:(?<=\d)|(?<=\d[ap]m)|(?<=\d [ap]m)) ?[-–] ?(?={currency}?\d)", self._range),
             (rf"{START}(?P<hour>1[0-2]|0?[1-9])(?:[:.](?P<minutes>[0-5]\d))? ?{half}", self._time),
-            (rf"{START}(?P<hour>[01]?\d|2[0-4]):(?P<minutes>[0-5]\d)(?![\d:])", self._time),
+            (rf"{START}(?P<hour>[01]?\d|2[0-4]){clock}(?P<minutes>[0-5]\d)(?![\d:])", self._time),
             (rf"/ ?({any_of(data['periods'])}){END}", self._period),
             (r"(?<![\w)-])[-−](?=[$£€]?\d)", lambda m: self._fill("negative", number="")),
-            (rf"(?<![^\W\d])(?P<currency>{currency}) ?{amount}", self._money),
-            (rf"{START}{amount} ?(?P<currency>{currency}){END}", self._money),
-            (rf"{START}(?P<month>{month}) {day}(?:,? {year})?", self._date),
-            (rf"{START}(?:the )?{day} (?:of )?(?P<month>{month}){END}(?:,? {year})?", self._date),
+            *((order, self._money) for order in sums),
+            *((START + order, self._date) for order in dates),
             (rf"({START}(?:{before_year}|{month})(?: {link})?:? ){year}", lambda m: m[1] + self.year(int(m["year"]))),
-            (rf"{START}(1[5-9]\d0|20\d0)'?s{END}", lambda m: re.sub("y$", "ie", self.year(int(m[1]))) + "s"),
+            (rf"{START}(1[5-9]\d0|20\d0){decade}{END}", self._decade),
             (rf"({START}{before_code}(?: {link})?:? )(\d{{3,}}){whole}", lambda m: m[1] + self.digits(m[2])),
             (rf"{START}(\d{{1,9}}){ordinal}{END}", lambda m: self._spell(int(m[1]), "ordinal")),
             (rf"{START}({number}) ?({unit}){END}", self._measure),
             (rf"{START}(?-i:[A-Z]{{1,4}}-\d+|(?=[A-Z]*\d)(?=\d*[A-Z])[A-Z\d]+){END}", lambda m: self.digits(m[0])),
             (rf"(?<![\w.,])(?:0\d+|\d{{5,}}(?<!000)){whole}", lambda m: self.digits(m[0])),
-            (number, lambda m: self._apart(m, self._number(m[0]))),
+            (rf"{number}(?= ?(?P<next>[^\W\d][\w-]*)|)", lambda m: self._apart(m, self._number(m[0], m["next"] or ""))),
             (any_of(data["symbols"]), lambda m: f" {data['symbols'][m[0]]} "),
         ]
         return [(re.compile(pattern, re.IGNORECASE), say) for pattern, say in rules]
@@ -115,19 +123,31 @@ class Speller:
     def _character(self, character: str) -> str:
         if character.isdigit():
             return self._spell(unicodedata.digit(character))
-        # The full stop keeps "A" a letter: without it, it is read as the article.
-        return str(self._pack["symbols"].get(character, "A." if character in "aA" else character.upper()))
+        letter = character.upper()
+        return str(self._pack["symbols"].get(character) or self._pack["letters"].get(letter, letter))
+
+    def _pieces(self, group: str) -> str:
+        pieces = re.findall(self._pack["codes"]["piece"], group)
+        return " ".join(self._spell(int(piece)) if len(piece) > 1 else self._character(piece) for piece in pieces)
 
     def _split(self, written: str) -> tuple[str, str]:
-        whole, _, fraction = written.replace(self._pack["marks"]["group"], "").partition(self._pack["marks"]["decimal"])
-        return whole, fraction
+        marks = self._pack["marks"]
+        whole, *fraction = re.split(marks["decimal"], re.sub(marks["group"], "", written))
+        return whole, "".join(fraction)
 
-    def _number(self, written: str) -> str:
+    def _name(self, names: list[str], written: str) -> str:
+        """The singular or the plural, whichever that number takes."""
         whole, fraction = self._split(written)
-        said = self.digits(whole) if len(whole) > LONGEST_AMOUNT else self._spell(int(whole))
-        return (
-            self._fill("decimal", whole=said, fraction=" ".join(map(self._character, fraction))) if fraction else said
+        return names[not self._grammar.takes_singular(Decimal(f"{whole}.{fraction}"))]
+
+    def _number(self, written: str, counted: str = "") -> str:
+        whole, fraction = self._split(written)
+        said = (
+            self.digits(whole)
+            if len(whole) > LONGEST_AMOUNT
+            else self.cardinal(int(whole), "" if fraction else counted)
         )
+        return self._fill("decimal", whole=said, fraction=self._pieces(fraction)) if fraction else said
 
     @staticmethod
     def _apart(match: re.Match[str], said: str) -> str:
@@ -149,7 +169,11 @@ class Speller:
         return " " + self._fill("per", unit=self._pack["periods"].get(match[1].lower(), match[1]))
 
     def _measure(self, match: re.Match[str]) -> str:
-        return f"{self._number(match[1])} {self._pack['units'][match[2]][match[1] != '1']}"
+        names = self._pack["units"][match[2]]
+        return f"{self._number(match[1], names[0])} {self._name(names, match[1])}"
+
+    def _decade(self, match: re.Match[str]) -> str:
+        return self._grammar.inflect("decade", self.year(int(match[1])))
 
     def _time(self, match: re.Match[str]) -> str:
         hour, minutes = int(match["hour"]), int(match["minutes"] or 0)
@@ -168,7 +192,8 @@ class Speller:
     def _date(self, match: re.Match[str]) -> str:
         month = self._months[int(match["month"])] if match["month"].isdigit() else match["month"]
         order = "day_first" if match.start("day") < match.start("month") else "date"
-        said = self._fill(order, month=month, day=self._spell(int(match["day"]), "ordinal"))
+        form = "ordinal" if re.fullmatch(self._pack["patterns"]["ordinal_day"], match["day"]) else "cardinal"
+        said = self._fill(order, month=month, day=self._spell(int(match["day"]), form))
         return self._fill("dated", date=said, year=self.year(int(match["year"]))) if match["year"] else said
 
     def _money(self, match: re.Match[str]) -> str:
@@ -180,8 +205,9 @@ class Speller:
             return self._apart(match, f"{self._number(match['amount'])} {scale} {names[1]}")
         if fraction.strip("0") and (len(fraction) > 2 or len(names) == 2):
             return self._apart(match, f"{self._number(match['amount'])} {names[1]}")
-        said = f"{self._number(whole)} {names[whole != '1']}"
+        said = f"{self._number(whole, names[0])} {self._name(names, whole)}"
         if minor := int(fraction[:2].ljust(2, "0")):
-            change = f"{self._spell(minor)} {names[2 + (minor != 1)]}"
-            said = self._fill("money", major=said, minor=change) if whole.strip("0") else change
+            cents, template = self._spell(minor), "money" if minor >= 10 else "small_change"
+            change = f"{cents} {self._name(names[2:], str(minor))}"
+            said = self._fill(template, major=said, minor=change, cents=cents) if whole.strip("0") else change
         return self._apart(match, said)

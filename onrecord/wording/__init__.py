@@ -9,6 +9,7 @@ from typing import Any
 
 from onrecord.errors import OnRecordError
 from onrecord.figures import has_figure
+from onrecord.grammar import CLOSES, OPENS, Grammar
 from onrecord.language import pack
 from onrecord.sentence import Sentence, Source
 from onrecord.settings import Settings
@@ -32,7 +33,9 @@ def placeholders(template: str) -> set[str]:
 
 
 def fill(template: str, /, **pieces: Said | str) -> Said:
+    """With no agreement. `Wording.fill` has it."""
     said = {name: Said.of(piece) for name, piece in pieces.items()}
+    template = re.sub(r":[^{}]*(?=\})", "", template)
     return Said(
         template.format_map({name: piece.text for name, piece in said.items()}),
         template.format_map({name: piece.speech for name, piece in said.items()}),
@@ -42,11 +45,27 @@ def fill(template: str, /, **pieces: Said | str) -> Said:
 class Wording:
     def __init__(self, settings: Settings) -> None:
         language = pack(settings.language, "phrases")
+        self.grammar = Grammar(settings.language, settings.genders)
         for key, text in settings.phrases.items():
-            _check_override(key, text, language["phrases"], settings.language)
+            self._check_override(key, text, language["phrases"], settings.language)
         self.phrases: Mapping[str, str] = language["phrases"] | settings.phrases
         self.parts: Mapping[str, Any] = language["parts"]
         self.speller = Speller(settings)
+
+    def fill(self, template: str, /, **pieces: Said | str) -> Said:
+        """`{name:rule}` is the piece as that rule of grammar leaves it, and `{name:this/that}` the form that agrees."""
+        text = speech = ""
+        for words, name, form, _ in Formatter().parse(template):
+            text, speech = text + words, speech + words
+            if name is None:
+                continue
+            piece = Said.of(pieces[name])
+            if form and "/" in form:
+                piece = Said.of(self.grammar.agreeing(form, piece.text))
+            elif form:
+                piece = Said(*(self.grammar.inflect(form, said, piece.text) for said in (piece.text, piece.speech)))
+            text, speech = text + OPENS + piece.text + CLOSES, speech + OPENS + piece.speech + CLOSES
+        return Said(self.grammar.joined(text), self.grammar.joined(speech))
 
     def sentence(self, said: Said | str, source: Source, values: Mapping[str, Any] | None = None) -> Sentence:
         said = Said.of(said)
@@ -58,10 +77,10 @@ class Wording:
 
     def tool(self, tool: str, key: str, values: Mapping[str, Any], /, **pieces: Said | str) -> Sentence:
         """A template filled from what a tool returned. `values` is that result, for the ledger."""
-        return self.sentence(fill(self.phrases[key], **pieces), Source("tool", tool), values)
+        return self.sentence(self.fill(self.phrases[key], **pieces), Source("tool", tool), values)
 
     def part(self, key: str, /, **pieces: Said | str) -> Said:
-        return fill(self.parts[key], **pieces)
+        return self.fill(self.parts[key], **pieces)
 
     def series(self, pieces: Sequence[Said | str], conjunction: str | None = None) -> Said:
         said = [Said.of(piece) for piece in pieces]
@@ -71,23 +90,27 @@ class Wording:
 
     def inflect(self, rule: str, words: str) -> str:
         """Applies one of the language's rules, such as `singular` or `indefinite`."""
-        return next((re.sub(old, new, words, count=1) for old, new in self.parts[rule] if re.search(old, words)), words)
+        return self.grammar.inflect(rule, words)
 
-
-def _check_override(key: str, text: str, defaults: Mapping[str, str], language: str) -> None:
-    where = f"agent.toml: phrases.{key}"
-    if key not in defaults:
-        nearest = difflib.get_close_matches(key, list(defaults), 1, 0)[0]
-        raise OnRecordError(f"{where} is not a phrase. Did you mean {nearest}?")
-    wanted = placeholders(defaults[key])
-    try:
-        fits = placeholders(text) == wanted and bool(fill(text, **dict.fromkeys(wanted, "x")).text.strip())
-    except ValueError:
-        fits = False
-    if not fits:
-        needs = ", ".join(f"{{{name}}}" for name in sorted(wanted)) or "none"
-        raise OnRecordError(f"{where} must have words, and the same placeholders as the phrase it replaces: {needs}.")
-    if re.search(r"\d", text) or (has_figure(text, language) and not has_figure(defaults[key], language)):
-        raise OnRecordError(
-            f"{where} holds a figure. Put figures in a document or the catalog, where they are on record."
-        )
+    def _check_override(self, key: str, text: str, defaults: Mapping[str, str], language: str) -> None:
+        where = f"agent.toml: phrases.{key}"
+        if key not in defaults:
+            nearest = difflib.get_close_matches(key, list(defaults), 1, 0)[0]
+            raise OnRecordError(f"{where} is not a phrase. Did you mean {nearest}?")
+        wanted = placeholders(defaults[key])
+        try:
+            fits = placeholders(text) == wanted and bool(text.strip())
+        except ValueError:
+            fits = False
+        if not fits:
+            needs = ", ".join(f"{{{name}}}" for name in sorted(wanted)) or "none"
+            raise OnRecordError(
+                f"{where} must have words, and the same placeholders as the phrase it replaces: {needs}."
+            )
+        for _, name, form, _ in Formatter().parse(text):
+            if form and "/" not in form and form not in self.grammar.rules:
+                raise OnRecordError(f"{where}: the language has no form called {form}. Write {{{name}}} alone.")
+        if re.search(r"\d", text) or (has_figure(text, language) and not has_figure(defaults[key], language)):
+            raise OnRecordError(
+                f"{where} holds a figure. Put figures in a document or the catalog, where they are on record."
+            )

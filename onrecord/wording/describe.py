@@ -10,7 +10,7 @@ from onrecord.concepts import concept, subject
 from onrecord.sentence import Sentence, Source
 from onrecord.settings import Field, Settings
 from onrecord.turn import Card
-from onrecord.wording import Said, Wording, fill, placeholders
+from onrecord.wording import Said, Wording, placeholders
 from onrecord.wording.values import Values
 
 CARD_FACTS = 8
@@ -20,6 +20,8 @@ class Describer:
     def __init__(self, settings: Settings, fields: Mapping[str, Field], prices: Sequence[str] = ()) -> None:
         self._wording = wording = Wording(settings)
         self._values, self._parts, self._language = Values(settings, wording), wording.parts, settings.language
+        self._grammar = wording.grammar
+        self.nouns: tuple[str, str] = (settings.catalog and settings.catalog.noun) or wording.parts["item"]
         self._fields, self._prices = fields, tuple(prices)
         self.concepts = {column: concept(field, settings.language) for column, field in fields.items()}
         places = [column for column, known in self.concepts.items() if known.place]
@@ -33,9 +35,16 @@ class Describer:
         if field.type == "prose" and isinstance(value, str):
             said = [Said.of(text.strip()) for text in segment(self._language, value) if text.strip()]
         else:
-            template = self._template(column, value)
-            name = self._parts["it"] if again and template.startswith("{item} ") else item.name
-            said = [fill(template, item=name, **self._pieces(column, value))]
+            template, pieces, phrases = (
+                self._template(column, value),
+                self._pieces(column, value),
+                self._wording.phrases,
+            )
+            if template in (phrases["field"], phrases["field_plural"]):
+                pieces["value"] = self._wording.fill(self._grammar.predicates.get(field.type, "{value}"), **pieces)
+            if again:
+                template = self._grammar.inflect("again", template, like=self.nouns[0])
+            said = [self._wording.fill(template, item=item.name, **pieces)]
         return self._sentences(said, item, [column])
 
     def summary(self, item: Item) -> tuple[tuple[Sentence, ...], list[str]]:
@@ -44,12 +53,25 @@ class Describer:
         columns = [c for c in columns if self._fields[c].type != "count" or plain(item.values[c]) != 0]
         facts = self._wording.series([self.brief(column, item.values[column]) for column in columns])
         said = (
-            fill(self._wording.phrases["summary"], item=item.name, facts=facts) if columns else Said.of(f"{item.name}.")
+            self._wording.fill(self._wording.phrases["summary"], item=item.name, facts=facts)
+            if columns
+            else Said.of(f"{item.name}.")
         )
         return self._sentences([said], item, columns), columns
 
+    def total(self, key: str, total: int) -> Sentence:
+        """One of the phrases that give a search's total."""
+        template, items = self._wording.phrases[key], self.nouns[not self._grammar.takes_singular(total)]
+        number = self._values.count(total, items)
+        if not total:
+            template, number = self._grammar.inflect("nought", template), Said("0", self._parts["none"])
+        said = self._wording.fill(template, total=number, items=items)
+        return self._wording.sentence(said, Source("tool", "search"), {"total": total})
+
     def reference(self, item: Item) -> Sentence:
-        said = fill(self._wording.phrases["reference"], item=item.name, reference=self._values.code(item.reference))
+        said = self._wording.fill(
+            self._wording.phrases["reference"], item=item.name, reference=self._values.code(item.reference)
+        )
         return self._sentences([said], item, [])[0]
 
     def card(self, item: Item) -> Card:
@@ -68,15 +90,15 @@ class Describer:
             stated = field.label.split()[-1] in self._parts["states"]
             default = "{label}" if stated and value else self._parts["with" if value else "without"]
             pieces |= {"label": field.label if stated and value else subject(field, self._language)}
-            return fill((known.brief if value else known.brief_no) or default, **pieces)
+            return self._wording.fill((known.brief if value else known.brief_no) or default, **pieces)
         tests = self._parts["date_tests" if isinstance(value, date) or field.type == "year" else "tests"]
-        pieces["value"] = fill(tests[test], value=pieces["value"])
+        pieces["value"] = self._wording.fill(tests[test], value=pieces["value"])
         if (
             known.brief
             and (test == "=" or "value" in placeholders(known.brief))
             and placeholders(known.brief) <= pieces.keys()
         ):
-            return fill(known.brief, **pieces)
+            return self._wording.fill(known.brief, **pieces)
         if column in self._prices:
             return Said.of(pieces["value"])
         return self._wording.part("counted" if field.type == "count" and not field.unit else "labelled", **pieces)
@@ -103,13 +125,10 @@ class Describer:
         pieces: dict[str, Said | str] = {"label": field.label, "value": self._values.of(value, field)}
         if _whole(value) and isinstance(value, Amount):
             pieces["ordinal"] = self._values.ordinal(int(value.value))
-            if field.type == "count" and value.value == 1:
+            if field.type == "count" and self._grammar.takes_singular(value.value):
                 pieces["label"] = self._wording.inflect("singular", field.label)
-        verb = self._parts["verb"][self._plural(" ".join(topic))]
-        return pieces | {"subject": " ".join(topic), "state": state, "verb": verb}
-
-    def _plural(self, label: str) -> bool:
-        return self._wording.inflect("singular", label) != label
+        verb = self._parts["verb"][self._grammar.is_plural(" ".join(topic))]
+        return pieces | {"subject": " ".join(topic), "state": state, "verb": verb, "noun": self.nouns[0]}
 
     def _template(self, column: str, value: Value) -> str:
         field, known, phrases = self._fields[column], self.concepts[column], self._wording.phrases
@@ -122,9 +141,9 @@ class Describer:
             return field.say_no or known.say_no or phrases["field_state_no" if stated else "field_no"]
         if field.say or (known.say and ("ordinal" not in placeholders(known.say) or _whole(value))):
             return field.say or known.say
-        if field.type == "count" and not field.unit and self._plural(field.label):
+        if field.type == "count" and not field.unit and self._grammar.is_plural(field.label):
             return phrases["field_count"]
-        return phrases["field_plural" if self._plural(field.label) else "field"]
+        return phrases["field_plural" if self._grammar.is_plural(field.label) else "field"]
 
 
 def _whole(value: Value) -> bool:

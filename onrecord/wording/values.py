@@ -10,12 +10,13 @@ from num2words import num2words
 from onrecord.catalog.values import Amount, Value
 from onrecord.hearing.contact import region, written_phone
 from onrecord.settings import Field, Settings
-from onrecord.wording import Said, Wording, fill
+from onrecord.wording import Said, Wording
 
 
 class Values:
     def __init__(self, settings: Settings, wording: Wording) -> None:
         self._wording, self._parts, self._speller = wording, wording.parts, wording.speller
+        self._grammar = wording.grammar
         self._language, self._currency = settings.language, settings.currency
         self._country = region(settings.timezone, settings.currency)
 
@@ -33,29 +34,28 @@ class Values:
         if amount.high is not None:
             said = self._wording.part("range", low=said, high=self._number(amount.high, amount, field))
         if field.unit:
-            one = amount.value == 1 and amount.high is None
+            one = self._grammar.takes_singular(amount.value) and amount.high is None
             unit = self._wording.inflect("singular", field.unit) if one else field.unit
             said = self._wording.part("counted", value=said, label=unit)
         said = self._wording.part(amount.bound, value=said)
-        return fill(self._parts["per"][amount.per], value=said) if amount.per else said
+        return self._wording.fill(self._parts["per"][amount.per], value=said) if amount.per else said
 
     def _number(self, number: Decimal, amount: Amount, field: Field) -> Said:
         if field.type == "money":
             return self.money(number, amount.currency or field.currency)
         if field.type == "year":
             return Said(str(int(number)), self._speller.year(int(number)))
-        return self.count(number)
+        return self.count(number, field.unit or (field.label if field.type == "count" else ""))
 
-    def count(self, number: Decimal | int) -> Said:
+    def count(self, number: Decimal | int, counted: str = "") -> Said:
         written = format_decimal(number, locale=self._language, decimal_quantization=False)
-        return Said(
-            written, num2words(number, lang=self._language).replace(",", "") if number == int(number) else written
-        )
+        return Said(written, self._speller.cardinal(int(number), counted) if number == int(number) else written)
 
     def ordinal(self, number: int) -> Said:
         if number == 0:
             return Said.of(self._parts["ground"])
-        return Said(*(num2words(number, lang=self._language, to=form) for form in ("ordinal_num", "ordinal")))
+        written, spoken = (num2words(number, lang=self._language, to=form) for form in ("ordinal_num", "ordinal"))
+        return Said(self._grammar.inflect("ordinal", written), spoken)
 
     def money(self, number: Decimal, currency: str | None = None) -> Said:
         """Never rounded: whole amounts drop their cents, and finer ones keep every digit."""
@@ -69,7 +69,7 @@ class Values:
         )
 
     def date(self, day: date, form: str = "day") -> Said:
-        return Said.of(format_date(day, self._parts[form], self._language))
+        return Said.of(self._grammar.inflect("date", format_date(day, self._parts[form], self._language)))
 
     def time(self, moment: time) -> Said:
         return Said.of(
