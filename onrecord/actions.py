@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+from onrecord.transfer import Result
+
 Reason = Literal[
     "not_on_record", "unknown_item", "unavailable", "person_only", "over_limit", "unverified", "no_slots", "fault"
 ]
@@ -88,4 +90,11 @@ class CheckBack:
     passage: str
 
 
-Reflex = Literal["yes", "no", "miss", "silence", "acknowledged"] | Alarm | CheckBack
+@dataclass(frozen=True)
+class Transferred:
+    """The line's word on a transfer that was tried."""
+
+    result: Result
+
+
+Reflex = Literal["yes", "no", "miss", "silence", "acknowledged"] | Alarm | CheckBack | Transferred

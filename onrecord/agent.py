@@ -17,12 +17,13 @@ from onrecord.intents import Intents
 from onrecord.knowledge import Knowledge
 from onrecord.phrasing.phraser import Phraser
 from onrecord.retrieval.encoders import Encoder
+from onrecord.routes.choice import Routes
 from onrecord.routes.dispatch import Dispatch
 from onrecord.schedule import Schedule
 from onrecord.sentence import Sentence, Source
 from onrecord.settings import Settings
 from onrecord.store.database import open_store
-from onrecord.store.diary import Diary
+from onrecord.store.diary import open_diary
 from onrecord.store.folder import data_folder
 from onrecord.store.ledger import Ledger
 from onrecord.wording import Said, Wording, placeholders
@@ -60,16 +61,14 @@ class Agent:
         self.alarms = Alarms(settings.emergencies, self.ear.tongue)
         self.intents = Intents(settings.transactions, reranker)
         self.schedule = Schedule(settings) if settings.schedule else None
-        self.diary, self.ledger = Diary(settings, store), Ledger(store, settings.language)
+        self.diary, self.ledger = open_diary(settings, store), Ledger(store, settings.language)
         self.dispatch = Dispatch(settings, store, self.item_label)
+        self.routes = Routes(settings, self.dispatch.texts)
         self.executor = Executor(settings, store, self.diary, catalog)
 
-    def route(self) -> str | None:
-        """The first configured route."""
-        return next(iter(self.settings.routes), None)
-
     def refusal(self, reason: Reason) -> Refuse:
-        return Refuse(reason=reason, route=self.route())
+        """It names the first route. The dialogue falls back from there, by what can take the caller."""
+        return Refuse(reason=reason, route=next(iter(self.settings.routes), None))
 
     def item_label(self, reference: str) -> str:
         """How staff are told of an item, also while the catalog is down."""

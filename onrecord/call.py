@@ -6,28 +6,31 @@ import threading
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
-from onrecord.actions import Action, Choice, Reflex
+from onrecord.actions import Action, Choice, Reflex, Transferred
 from onrecord.agent import Agent
 from onrecord.decision import Decision, decide
 from onrecord.dialogue.courtesies import RECORDING_NOTICE, greet
 from onrecord.dialogue.refusal import refuse
+from onrecord.dialogue.routing import put_through
 from onrecord.dialogue.scene import Scene, Step
-from onrecord.dialogue.state import Prompt, State
+from onrecord.dialogue.state import State
 from onrecord.dialogue.step import settle, step
 from onrecord.evidence import Candidate, Evidence
 from onrecord.floor import apply_floor
 from onrecord.grounding import ground
 from onrecord.hearing.consent import is_murmur
+from onrecord.hearing.contact import phone_progress
 from onrecord.hearing.ear import Heard
 from onrecord.patience import Chance, patience
 from onrecord.phrasing.phraser import Attempt, Stop
 from onrecord.phrasing.reply import reword
+from onrecord.routes.choice import Line
 from onrecord.sentence import Sentence
-from onrecord.transfer import Operator
+from onrecord.transfer import Operator, Result
 from onrecord.turn import LONGEST_TURN, Asking, Playback, Reply, Turn
-from onrecord.writes import Write
+from onrecord.writes import Outcome, Text, Write
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +60,8 @@ class Call:
     ) -> None:
         self.id, self.operator = uuid.uuid4().hex, operator
         self.agent, self._channel, self._screen, self._caller = agent, channel, screen, caller
-        self.state = State(phone=caller)
+        # An extension's number, or a word for a withheld one, is nothing to book under or to call back.
+        self.state = State(phone=caller if caller and phone_progress(caller, agent.ear.country) == "whole" else None)
         self._opened = False
         self._before: State | None = None
         self._unheard: dict[tuple[int, int], Sentence] = {}
@@ -69,13 +73,14 @@ class Call:
         return self.state.last.asking
 
     def greet(self) -> Reply:
-        evidence = Evidence(Turn(""), self.state, self.agent.now(), Heard())
         with self._committing:
-            return self._record(None, greet(Scene(self.agent, evidence, self.state)), {})
+            return self._record(None, greet(self._scene(self.state)), {})
 
     def ground(self, turn: Turn) -> Evidence:
         turn, now = replace(turn, text=turn.text[:LONGEST_TURN]), self.agent.now()
         turn = replace(turn, whole=False) if len(turn.text) == LONGEST_TURN else turn
+        if turn.kind == "transfer":
+            return Evidence(turn, self.state, now, Heard(), reflex=Transferred(cast(Result, turn.text)))
         try:
             return ground(self.agent, self.state, turn, now)
         except Exception:
@@ -94,7 +99,7 @@ class Call:
 
     def plan(self, evidence: Evidence, action: Action | Reflex, withdrawn: Stop = lambda: False) -> Plan:
         """`withdrawn` turns true if the reply is no longer wanted."""
-        scene = Scene(self.agent, evidence, evidence.state)
+        scene = self._scene(evidence.state, evidence)
         try:
             planned = step(scene, action)
         except Exception:
@@ -145,11 +150,17 @@ class Call:
     def is_backchannel(self, text: str) -> bool:
         return is_murmur(self.agent.ear.utterance(text))
 
+    def _scene(self, state: State, evidence: Evidence | None = None) -> Scene:
+        evidence = evidence or Evidence(Turn(""), state, self.agent.now(), Heard())
+        return Scene(self.agent, evidence, state, Line(self.id, self.operator))
+
     def _write(self, plan: Plan, write: Write) -> Step:
-        scene = Scene(self.agent, plan.evidence, plan.step.state)
+        scene = self._scene(plan.step.state, plan.evidence)
         outcome = self.agent.executor.run(
             write, key=f"{self.id}:{self.state.replies}", call=self.id, now=self.agent.now()
         )
+        if isinstance(write, Text) and outcome.status == "done":
+            outcome = outcome if self.agent.dispatch.send_text(outcome.result["id"]) else Outcome("unknown")
         try:
             return settle(scene, plan.action, write, outcome)
         except Exception:
@@ -161,7 +172,7 @@ class Call:
         draft = {"passage": done.check_back} if done.check_back else state.draft.as_json() if state.draft else None
         sentences = tuple(sentence for sentence in done.sentences if self._screen or not sentence.needs_cards)
         owed = tuple(sentence for sentence in self._unheard.values() if sentence not in sentences)
-        if owed and done.route != "emergency":
+        if owed and sentences and done.route != "emergency":
             sentences = (self.agent.wording.phrase("as_i_said"), *owed, *sentences)
         return Reply(
             self.state.replies,
@@ -178,6 +189,7 @@ class Call:
             cards=done.cards if self._screen else (),
             pace=state.pace,
             ends_call=done.ends_call,
+            transfer=done.prompt.transfer,
         )
 
     def _record(self, turn: Turn | None, done: Step, trace: Mapping[str, Any]) -> Reply:
@@ -192,12 +204,29 @@ class Call:
             ledger.record(self.id, turn, reply, trace, self.agent.now())
         except Exception as error:
             logger.error("The ledger could not be written, so nothing is claimed: %s", type(error).__name__)
-            self.state = replace(self.state, replies=reply.number + 1, draft=None, last=Prompt())
             self._unheard = {(-1, index): sentence for index, sentence in enumerate(owed)}
-            return Reply(reply.number, reply.heard, "chat", (self.agent.wording.phrase("ledger_down"),))
+            return self._unrecorded(reply, done)
+        earlier = self.state.last.transfer
+        if reply.transfer and not (earlier and earlier.route == reply.transfer.route):
+            self.note("transfer", {"route": reply.transfer.route, "summary": reply.transfer.summary})
+            self._log(self.agent.dispatch.transfer_started, reply.transfer, done.state.phone, self.agent.now())
         self.state = replace(done.state, replies=reply.number + 1, last=replace(done.prompt, sentences=done.sentences))
         self._unheard = {(reply.number, index): s for index, s in enumerate(reply.sentences) if s in owed}
         return reply
+
+    def _unrecorded(self, reply: Reply, done: Step) -> Reply:
+        """What is said while the ledger is down. A transfer is the one route that needs no store."""
+        scene = self._scene(replace(self.state, failed_routes=done.state.failed_routes))
+        if not reply.sentences:
+            return reply
+        if route := scene.route("transfer"):
+            said = put_through(scene, route, "technical_problem", "transfer")
+        else:
+            said = scene.having(draft=None).say("chat", "ledger_down")
+        self.state = replace(said.state, replies=reply.number + 1, last=said.prompt)
+        return Reply(
+            reply.number, reply.heard, said.kind, said.sentences, route=said.route, transfer=said.prompt.transfer
+        )
 
     def _log(self, entry: Any, *details: Any) -> None:
         try:

@@ -13,6 +13,7 @@ from onrecord.catalog.sources import is_url
 from onrecord.catalog.table import suggestion
 from onrecord.errors import OnRecordError
 from onrecord.language import languages
+from onrecord.routes.mistakes import route_mistakes
 from onrecord.schedule import Schedule
 from onrecord.settings import NUMERIC, CatalogSettings, Settings, Transaction
 
@@ -47,6 +48,7 @@ def find_mistakes(settings: Settings) -> Iterator[str]:
             yield f"appointments.{name}.notice_minutes reaches past days_ahead, so nothing can be booked. Lower it."
     for name, transaction in settings.transactions.items():
         yield from _transaction_mistakes(f"transactions.{name}", transaction, settings)
+    yield from route_mistakes(settings)
     for number, emergency in enumerate(settings.emergencies, 1):
         if not emergency.say.strip():
             yield f"emergencies[{number}].say is empty. Write the instruction that the caller must hear."

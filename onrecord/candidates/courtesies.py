@@ -15,7 +15,7 @@ OPENERS = ("hello", "thanks", "help", "wait")
 
 
 def courtesies(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
-    heard, cues, draft = evidence.heard, evidence.heard.cues, evidence.state.draft
+    heard, cues = evidence.heard, evidence.heard.cues
     asks_more = heard.asked.columns or heard.when or heard.appointment
     for cue in get_args(Courtesy):
         if cue not in cues or (cue == "robot" and "request" in cues and "person" in cues):
@@ -28,5 +28,14 @@ def courtesies(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
         yield Candidate(Chat(action="wait"), SURE)
     if "puzzled" in cues and len(heard.text.split()) == 1:
         yield Candidate(Chat(action="repeat"), SURE)
-    if "person" in cues and not (draft and draft.operation == "callback"):
+    yield from _routes(agent, evidence)
+
+
+def _routes(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
+    cues, draft = evidence.heard.cues, evidence.state.draft
+    wishes, operation = agent.routes.wishes(agent.ear.utterance(evidence.turn.text)), draft and draft.operation
+    if "text" in wishes and agent.settings.notify.sms and operation != "text":
+        yield Candidate(Person(), SURE)
+    could_do_better = "transfer" in agent.routes.types.values() and "callback" not in wishes
+    if "person" in cues and (operation != "callback" or could_do_better):
         yield Candidate(Person(), LIKELY if cues["person"] else REMOTE)

@@ -7,7 +7,7 @@ from onrecord.dialogue.contact import contact_read_back, look_up, settle_contact
 from onrecord.dialogue.facts import ask_which
 from onrecord.dialogue.scene import Scene, Step
 from onrecord.dialogue.slots import settle_slot, start_of
-from onrecord.dialogue.state import Draft
+from onrecord.dialogue.state import Change, Draft
 from onrecord.wording import Said
 from onrecord.writes import Book, Cancel, Move
 
@@ -52,7 +52,7 @@ def book(scene: Scene, draft: Draft) -> Step:
     )
 
 
-def change(scene: Scene, draft: Draft) -> Step:
+def change(scene: Scene, draft: Change) -> Step:
     """Moves or cancels a booking that the caller has shown to be theirs."""
     if not draft.found:
         found = look_up(scene, draft)

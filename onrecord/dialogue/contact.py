@@ -6,7 +6,7 @@ from jellyfish import metaphone
 
 from onrecord.dialogue.refusal import refuse
 from onrecord.dialogue.scene import Scene, Step
-from onrecord.dialogue.state import Draft
+from onrecord.dialogue.state import Change, Draft
 from onrecord.hearing.contact import phone_progress
 from onrecord.sentence import Sentence
 from onrecord.store.diary import Booking
@@ -21,8 +21,7 @@ def hear_contact(scene: Scene, draft: Draft) -> Draft:
     if not heard.digits:
         return draft
     said = max(heard.digits, key=len) if scene.state.last.asking != "phone" else "".join(heard.digits)
-    looking_up = draft.operation in ("move", "cancel")
-    if looking_up and len(said) == CODE_DIGITS and scene.state.last.asking != "phone":
+    if isinstance(draft, Change) and len(said) == CODE_DIGITS and scene.state.last.asking != "phone":
         return replace(draft, code=said)
     digits = said if phone_progress(said, country) == "whole" else draft.digits + said
     match phone_progress(digits, country):
@@ -31,7 +30,8 @@ def hear_contact(scene: Scene, draft: Draft) -> Draft:
         case "short" if scene.state.last.asking == "phone" and scene.evidence.turn.kind != "keypad":
             return replace(draft, digits=digits)
         case _:
-            return replace(draft, digits="", fumbled=True)
+            # Whoever tries to give a number does not want the one that is known, unless they meant a booking number.
+            return replace(draft, phone=draft.phone if isinstance(draft, Change) else None, digits="", fumbled=True)
 
 
 def ask_digits(scene: Scene, draft: Draft, question: Sentence | str, asking: str) -> Step:
@@ -48,13 +48,15 @@ def settle_contact(scene: Scene, draft: Draft) -> Step | None:
 
 
 def contact_read_back(scene: Scene, draft: Draft) -> Sentence:
-    assert draft.name and draft.phone
+    assert draft.name is not None and draft.phone
     values, read = scene.agent.values, {"name": draft.name, "phone": draft.phone}
+    if not draft.name:
+        return scene.agent.wording.tool("draft", "read_back_phone", read, phone=values.phone(draft.phone))
     said = {"name": values.spelled(draft.name), "phone": values.phone(draft.phone)}
     return scene.agent.wording.tool("draft", "read_back_contact", read, **said)
 
 
-def look_up(scene: Scene, draft: Draft) -> Step | Draft:
+def look_up(scene: Scene, draft: Change) -> Step | Change:
     """The draft with the caller's own bookings, or the next question. Until the phone number and a second fact both
     match, no reply differs by whether a booking exists."""
     if scene.state.failed_lookups >= TRIES:
@@ -62,7 +64,8 @@ def look_up(scene: Scene, draft: Draft) -> Step | Draft:
     if draft.phone is None:
         return ask_digits(scene, draft, "lookup_phone", "phone")
     if draft.name is None and draft.code is None:
-        return scene.having(draft=replace(draft, fumbled=False)).say("ask", "lookup_fact", asking="name")
+        question = "lookup_fact" if scene.state.last.asking == "phone" else "lookup_fact_first"
+        return scene.having(draft=replace(draft, fumbled=False)).say("ask", question, asking="name")
     bookings = scene.agent.diary.find(draft.phone, scene.evidence.now)
     found = tuple(b for b in bookings if (b.code == draft.code if draft.code else _same_name(draft.name or "", b)))
     if found:

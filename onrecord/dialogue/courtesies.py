@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from onrecord.actions import Alarm, Courtesy
 from onrecord.dialogue.appointments import kind_in_words
-from onrecord.dialogue.drafts import begin
+from onrecord.dialogue.drafts import advance
 from onrecord.dialogue.facts import answer, quote
 from onrecord.dialogue.refusal import route_after
+from onrecord.dialogue.routing import nearest_person, way_to_person
 from onrecord.dialogue.scene import Scene, Step
 from onrecord.dialogue.search import run
 from onrecord.sentence import Sentence, Source
@@ -21,7 +22,7 @@ def greet(scene: Scene) -> Step:
     name = scene.agent.settings.name
     hello = scene.agent.wording.tool("settings", "greeting", {"name": name}, business=name)
     notices = ["automated", *[RECORDING_NOTICE.name] * scene.agent.settings.record_audio]
-    return scene.say("chat", hello, *notices, "reach_person" if scene.agent.route() else "no_person", "how_help")
+    return scene.say("chat", hello, *notices, way_to_person(scene), "how_help")
 
 
 def alarm(scene: Scene, danger: Alarm) -> Step:
@@ -31,26 +32,25 @@ def alarm(scene: Scene, danger: Alarm) -> Step:
     return replace(scene.having(draft=None).say("refuse_and_route", said), route="emergency")
 
 
-def person(scene: Scene, *opening: str) -> Step:
-    route = scene.agent.route()
-    if route is None:
-        return scene.say("refuse_and_route", *opening, "no_person")
-    accepted = scene.state.last.offer is not None and scene.evidence.reflex == "yes"
-    said = scene.say("refuse_and_route", *opening, "of_course" if accepted else "callback_start")
-    return replace(said, route=route).then(begin(scene, "callback", route))
-
-
 def miss(scene: Scene) -> Step:
     misses, draft = scene.state.misses + 1, scene.state.draft
     if misses >= MISSES:
-        if draft and draft.operation == "callback":
-            return route_after(scene.having(draft=None), "give_up")
-        return person(scene, "give_up")
+        return _give_up(scene)
     if scene.state.last.read_back and scene.evidence.heard.text:
         return scene.having(misses=misses).say("ask", "yes_or_no")
     keypad = ["use_keypad"] if scene.state.last.asking in ("phone", "code") else []
     step = scene.having(misses=misses).say("ask", "missed" if misses == 1 else "missed_again", *keypad)
     return step if draft else _keeping_question(scene, step)
+
+
+def _give_up(scene: Scene) -> Step:
+    draft = scene.state.draft
+    if not draft or draft.operation not in ("callback", "text"):
+        return nearest_person(scene, "give_up")
+    if draft.operation == "callback" and draft.name is None:
+        # A number can be keyed in and a name cannot, so a caller who is not understood is let off the name.
+        return advance(scene.having(draft=replace(draft, name=""), misses=0)).after(scene.phrase("missed"))
+    return route_after(scene.having(draft=None), "give_up")
 
 
 def silence(scene: Scene) -> Step:
@@ -74,7 +74,7 @@ def courtesy(scene: Scene, kind: Courtesy) -> Step:
         case "goodbye":
             return replace(scene.having(draft=None).say("chat", *["dropped"] * busy, "goodbye"), ends_call=True)
         case "robot":
-            return scene.say("chat", "robot", "reach_person" if scene.agent.route() else "no_person")
+            return scene.say("chat", "robot", way_to_person(scene))
         case "repeat":
             return _repeat(scene)
         case "slower":

@@ -8,11 +8,12 @@ from onrecord.dialogue.contact import contact_read_back, hear_contact, settle_co
 from onrecord.dialogue.requests import hear_slots, request
 from onrecord.dialogue.scene import Scene, Step
 from onrecord.dialogue.slots import hear_slot
-from onrecord.dialogue.state import Draft, Prompt
+from onrecord.dialogue.state import Change, Draft, Operation, Prompt
+from onrecord.dialogue.texts import link
 from onrecord.writes import Callback
 
 
-def begin(scene: Scene, operation: Any, kind: str | None = None) -> Step:
+def begin(scene: Scene, operation: Operation, kind: str | None = None) -> Step:
     state, heard = scene.state, scene.evidence.heard
     draft = Draft(operation, kind, name=state.name, phone=state.phone)
     if operation == "book":
@@ -21,12 +22,25 @@ def begin(scene: Scene, operation: Any, kind: str | None = None) -> Step:
         unknown_item = heard.stranger and not heard.name
         draft = replace(draft, kind=heard.appointment or only, item=None if unknown_item else state.focus)
     elif operation == "callback":
-        draft = replace(draft, item=state.focus, reason=state.reason or scene.evidence.turn.text)
-    elif operation in ("move", "cancel") and not (heard.name or heard.digits):
-        draft = replace(draft, found=state.draft.found if state.draft else ())
-        if state.booking:
-            draft = replace(draft, code=state.booking[0], phone=state.booking[1])
+        turn = scene.evidence.turn
+        asked = turn.text if turn.kind in ("speech", "typed") and not scene.evidence.reflex else ""
+        reason = "; ".join(filter(None, [state.reason, state.stopped])) or asked
+        draft = replace(draft, item=state.focus, reason=reason)
+    elif operation == "text":
+        draft = replace(draft, item=state.focus, name=None)
+    elif operation in ("move", "cancel"):
+        draft = _change(scene, operation)
     return provide(scene.having(draft=draft, last=Prompt()))
+
+
+def _change(scene: Scene, operation: Operation) -> Change:
+    """Unless the caller gives other details, it concerns the booking that is already in view."""
+    state, heard = scene.state, scene.evidence.heard
+    draft = Change(operation, name=state.name, phone=state.phone)
+    if heard.name or heard.digits:
+        return draft
+    draft = replace(draft, found=state.draft.found if isinstance(state.draft, Change) else ())
+    return replace(draft, code=state.booking[0], phone=state.booking[1]) if state.booking else draft
 
 
 def provide(scene: Scene) -> Step:
@@ -44,8 +58,10 @@ def provide(scene: Scene) -> Step:
         chooses = len(evidence.items) == 1 and (draft.item is None or not evidence.heard.asked.columns)
         item = evidence.items[0] if chooses else draft.item
         draft = replace(draft, item=item, kind=evidence.heard.appointment or draft.kind)
-    if draft.operation != "callback":
-        draft = hear_slot(scene, draft)
+    if draft.operation in ("callback", "text"):
+        item = evidence.items[0] if len(evidence.items) == 1 else draft.item
+        return advance(scene.having(draft=hear_contact(scene, replace(draft, item=item))))
+    draft = hear_slot(scene, draft)
     if evidence.heard.when.impossible:
         asking = "time" if scene.state.last.asking == "time" else "date"
         scene = scene.having(draft=replace(draft, fumbled=False))
@@ -57,15 +73,15 @@ def advance(scene: Scene) -> Step:
     """Asks for the next thing that the draft lacks, or reads it back."""
     draft = scene.state.draft
     assert draft
-    handlers = {"book": book, "move": change, "cancel": change, "request": request, "callback": _callback}
-    return handlers[draft.operation](scene, draft)
+    if isinstance(draft, Change):
+        return change(scene, draft)
+    return {"book": book, "request": request, "callback": _callback, "text": link}[draft.operation](scene, draft)
 
 
 def _callback(scene: Scene, draft: Draft) -> Step:
     if step := settle_contact(scene, draft):
         return step
-    assert draft.kind and draft.name and draft.phone
+    assert draft.kind and draft.name is not None and draft.phone
     write = Callback(draft.kind, draft.name, draft.phone, draft.reason, draft.item)
-    return scene.say(
-        "read_back", contact_read_back(scene, draft), "confirm_callback", asking="confirm", read_back=write
-    )
+    question = ["confirm_callback", *["use_keys"] * (not draft.name)]
+    return scene.say("read_back", contact_read_back(scene, draft), *question, asking="confirm", read_back=write)

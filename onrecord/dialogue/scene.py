@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 from onrecord.catalog.catalog import Catalog
 from onrecord.dialogue.state import Prompt, State
 from onrecord.evidence import Evidence
+from onrecord.routes.choice import Line
 from onrecord.sentence import Sentence
+from onrecord.settings.routes import RouteType
 from onrecord.turn import Card, ReplyKind
 from onrecord.writes import Write
 
@@ -58,11 +60,19 @@ class Scene:
     agent: "Agent"
     evidence: Evidence
     state: State
+    line: Line = field(default_factory=Line)
 
     @property
     def catalog(self) -> Catalog:
         assert self.agent.catalog, "no candidate mentions items unless there is a catalog"
         return self.agent.catalog
+
+    def route(self, *types: RouteType) -> str | None:
+        """The first route that can take this caller now, of these types if any are given."""
+        return self.agent.routes.first(self.evidence.now, self.line, self.state.failed_routes, types)
+
+    def without_route(self, route: str) -> "Scene":
+        return self.having(failed_routes=(*self.state.failed_routes, route))
 
     def having(self, **changes: Any) -> "Scene":
         return replace(self, state=replace(self.state, **changes))

@@ -7,7 +7,7 @@ from itertools import islice
 
 from onrecord.dialogue.refusal import refuse
 from onrecord.dialogue.scene import Scene, Step
-from onrecord.dialogue.state import Draft
+from onrecord.dialogue.state import Change, Draft
 
 APART = timedelta(hours=2)
 """Two slots offered together are this far apart where the day allows, so that they are a real choice."""
@@ -44,7 +44,7 @@ def start_of(scene: Scene, draft: Draft) -> datetime:
 
 def settle_slot(scene: Scene, draft: Draft) -> Step | None:
     """The next question about the day or the time, or None once a free slot is named."""
-    now, diary, moving = scene.evidence.now, scene.agent.diary, draft.found[0].code if draft.found else None
+    now, diary, moving = scene.evidence.now, scene.agent.diary, _moving(draft)
     assert draft.kind
     if draft.day and draft.at:
         obstacle = diary.obstacle(draft.kind, draft.item, start_of(scene, draft), now, moving)
@@ -67,13 +67,17 @@ def settle_slot(scene: Scene, draft: Draft) -> Step | None:
     return scene.having(draft=draft).say("ask", "which_new_day" if moving else "which_day", asking="date")
 
 
+def _moving(draft: Draft) -> str | None:
+    """The code of the booking whose own time counts as free."""
+    return draft.found[0].code if isinstance(draft, Change) else None
+
+
 def _free(scene: Scene, draft: Draft, first: date, days: int) -> Iterator[list[datetime]]:
     """The free starts within the caller's window, for each day that has some."""
     assert draft.kind
     opens, closes = draft.window or (time.min, time.max)
-    moving = draft.found[0].code if draft.found else None
     for day in (first + timedelta(ahead) for ahead in range(days)):
-        starts = scene.agent.diary.free(draft.kind, draft.item, day, scene.evidence.now, moving)
+        starts = scene.agent.diary.free(draft.kind, draft.item, day, scene.evidence.now, _moving(draft))
         if within := [start for start in starts if opens <= start.time() <= closes]:
             yield within
 

@@ -9,17 +9,20 @@ from onrecord.actions import Answer, Person, Search
 from onrecord.catalog.values import Criterion, Order
 from onrecord.sentence import Sentence
 from onrecord.store.diary import Booking
+from onrecord.transfer import Transfer
 from onrecord.turn import Asking
-from onrecord.writes import Write
+from onrecord.writes import Text, Write
+
+Operation = Literal["book", "move", "cancel", "callback", "text", "request"]
 
 
 @dataclass(frozen=True)
 class Draft:
     """A transaction as far as it is known."""
 
-    operation: Literal["book", "move", "cancel", "callback", "request"]
+    operation: Operation
     kind: str | None = None
-    """The appointment's kind, the callback's route or the owner's transaction."""
+    """The appointment's kind, the route of a callback or a text, or the owner's transaction."""
     item: str | None = None
     day: date | None = None
     at: time | None = None
@@ -28,13 +31,10 @@ class Draft:
     offered: tuple[datetime, ...] = ()
     name: str | None = None
     phone: str | None = None
-    code: str | None = None
     digits: str = ""
     """The groups of a number dictated so far."""
     fumbled: bool = False
     """The latest value was impossible."""
-    found: tuple[Booking, ...] = ()
-    """The bookings that the caller has shown to be theirs."""
     values: Mapping[str, Any] = field(default_factory=dict)
     reason: str = ""
     """Why a callback is wanted, in the caller's words. Stored for staff, and never spoken."""
@@ -43,6 +43,15 @@ class Draft:
         day, at = self.day and self.day.isoformat(), self.at and self.at.strftime("%H:%M")
         known = {"operation": self.operation, "kind": self.kind, "item": self.item, "date": day, "time": at}
         return known | {"name": self.name, "phone": self.phone} | dict(self.values)
+
+
+@dataclass(frozen=True)
+class Change(Draft):
+    """A move or a cancellation, which first has to find its booking."""
+
+    code: str | None = None
+    found: tuple[Booking, ...] = ()
+    """The bookings that the caller has shown to be theirs."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +73,8 @@ class Offer:
     action: Answer | Person | Search
     criteria: tuple[Criterion, ...] = ()
     """For a search, the criteria after a yes."""
+    route: str | None = None
+    """For a person, the route that was named."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +94,12 @@ class State:
     phone: str | None = None
     booking: tuple[str, str] | None = None
     """The code and phone number of the latest booking made or moved in this call."""
+    confirmation: Text | None = None
+    """The text that would confirm the latest booking, move or cancellation."""
+    told: tuple[str, ...] = ()
+    """The success lines so far, for whoever takes the call over."""
+    failed_routes: tuple[str, ...] = ()
+    """They are not offered again on this call."""
     failed_lookups: int = 0
     on_hours: bool = False
     """The latest question was about opening hours, so "and on Sunday?" is too."""
@@ -90,6 +107,8 @@ class State:
     silences: int = 0
     reason: str = ""
     """The latest question that was refused."""
+    stopped: str = ""
+    """In words for staff, the transaction that could not be finished, if that came later."""
     pace: float = 1.0
     last: "Prompt" = field(default_factory=lambda: Prompt())
 
@@ -101,6 +120,8 @@ class Prompt:
     asking: Asking | None = None
     read_back: Write | None = None
     offer: Offer | None = None
+    transfer: Transfer | None = None
+    """Announced, and to be tried once that has been heard."""
     amending: bool = False
     """The read-back was turned down, and the caller was asked what to change."""
     anything_else: bool = False

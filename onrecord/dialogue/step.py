@@ -1,5 +1,6 @@
 """One turn of the dialogue: from a state, evidence and an action to the next step. Nothing here writes."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from onrecord.actions import (
@@ -18,65 +19,108 @@ from onrecord.actions import (
     Refuse,
     Search,
     Start,
+    Transferred,
 )
-from onrecord.dialogue import courtesies, drafts, facts, search
+from onrecord.dialogue import courtesies, drafts, facts, routing, search
 from onrecord.dialogue.outcome import report
 from onrecord.dialogue.refusal import refuse
 from onrecord.dialogue.scene import Scene, Step
 from onrecord.dialogue.state import Prompt
+from onrecord.dialogue.texts import offer_confirmation
 from onrecord.errors import SourceUnavailable, UnknownReference
-from onrecord.writes import Outcome, Write
+from onrecord.writes import Book, Cancel, Move, Outcome, Write
+
+REPEATS = (Chat(action="repeat"), Chat(action="slower"))
+IN_PASSING = ("yes", "acknowledged", "miss", "silence", Person(), Chat(action="thanks"), Chat(action="hello"), *REPEATS)
+"""Said over the announcement of a transfer, these do not call it off."""
 
 
 def step(scene: Scene, action: Action | Reflex) -> Step:
+    if isinstance(action, Transferred):
+        return routing.transferred(scene, action.result)
     last, turn = scene.state.last, scene.evidence.turn
     if action not in ("miss", "silence"):
         scene = scene.having(misses=0, silences=0, name=scene.evidence.heard.name or scene.state.name)
         scene = scene.having(on_hours="hours" in scene.evidence.heard.cues or isinstance(action, Hours))
     if "abandons" in scene.evidence.heard.cues and not isinstance(action, Provide | Chat):
         scene = scene.having(draft=None)
-    if last.read_back and scene.evidence.reflex == "yes":
-        if turn.whole and turn.after_reply == scene.state.replies - 1:
-            return replace(scene.say("done"), write=last.read_back)
-        return _resumed(scene, scene.say("ask", "not_yet"))
-    done = _guarded(scene, action)
-    waits = isinstance(action, Chat) and action.action == "wait"
-    if waits:
-        return replace(done, prompt=replace(done.prompt, read_back=None))
-    return _resumed(scene, done)
+    agrees = last.read_back and scene.evidence.reflex == "yes"
+    if agrees and turn.whole and turn.after_reply == scene.state.replies - 1:
+        return replace(scene.say("done"), write=last.read_back)
+    if last.transfer:
+        return _over_transfer(scene.having(last=Prompt()), action, last.transfer.route)
+    if last.read_back and last.read_back == scene.state.confirmation:
+        return _over_text_offer(scene, action)
+    return _resumed(scene, scene.say("ask", "not_yet")) if agrees else _respond(scene, action)
 
 
 def settle(scene: Scene, action: Action | Reflex, write: Write, outcome: Outcome) -> Step:
     """The reply once a write has been tried, with the answer to any question that came with the yes."""
-    done = report(scene, write, outcome)
+    done = _guarded(scene, lambda: report(scene, write, outcome))
     if done.kind != "done":
         return done
-    after = scene.following(done)
-    if scene.evidence.reflex == "yes" and scene.evidence.candidates:
+    after, asks = scene.following(done), scene.evidence.reflex == "yes" and scene.evidence.candidates
+    if asks:
         informs = isinstance(action, Answer | Quote | Hours | CheckBack)
-        return done.then(_guarded(after, action) if informs else refuse(after, "not_on_record"))
-    return done.then(after.say("chat", "anything_else", anything_else=True, done=True))
+        done = done.then(_guarded(after, lambda: _act(after, action)) if informs else refuse(after, "not_on_record"))
+    changed = isinstance(write, Book | Move | Cancel)
+    if changed and not _awaits(done) and (offer := offer_confirmation(scene.following(done))):
+        return done.then(replace(offer, prompt=replace(offer.prompt, done=True)))
+    return done if asks else done.then(after.say("chat", "anything_else", anything_else=True, done=True))
+
+
+def _respond(scene: Scene, action: Action | Reflex) -> Step:
+    done = _guarded(scene, lambda: _act(scene, action))
+    if action == Chat(action="wait"):
+        return replace(done, prompt=replace(done.prompt, read_back=None))
+    return _resumed(scene, done)
+
+
+def _over_transfer(scene: Scene, action: Action | Reflex, route: str) -> Step:
+    """The caller spoke before the announcement had ended, so nobody has been rung."""
+    if action in IN_PASSING:
+        return routing.person(scene) if action == Person() else routing.nearest_person(scene)
+    done = _respond(scene, action)
+    if _awaits(done) or done.ends_call or done.route or done.prompt.anything_else:
+        return done
+    return done.then(routing.offer_transfer(scene.following(done), route))
+
+
+def _over_text_offer(scene: Scene, action: Action | Reflex) -> Step:
+    """The offer of a confirmation by text is put again after an unclear answer, and otherwise lapses."""
+    if action in REPEATS:
+        return _respond(scene, action)
+    missed = action == "miss" and not scene.state.misses
+    unclear = missed or action == "acknowledged" or scene.evidence.reflex == "yes"
+    if unclear and (offer := offer_confirmation(scene.having(misses=int(missed)))):
+        return offer.after(scene.phrase("missed")) if missed else offer
+    return _respond(scene.having(last=Prompt(done=scene.state.last.done)), action)
+
+
+def _awaits(done: Step) -> bool:
+    return bool(done.prompt.asking or done.prompt.offer or done.prompt.amending or done.write)
 
 
 def _resumed(scene: Scene, done: Step) -> Step:
     """After a side question, the transaction's own question is put again."""
-    if done.state.draft is None or done.prompt.asking or done.prompt.offer or done.prompt.amending or done.write:
+    if done.state.draft is None or _awaits(done):
         return done
     if done.kind == "search":
         return replace(done, state=replace(done.state, draft=None))
-    return done.then(_guarded(scene.following(done).having(last=Prompt()), "resume"))
+    after = scene.following(done).having(last=Prompt())
+    return done.then(_guarded(after, lambda: drafts.advance(after)))
 
 
-def _guarded(scene: Scene, action: Action | Reflex | str) -> Step:
+def _guarded(scene: Scene, work: Callable[[], Step]) -> Step:
     try:
-        return drafts.advance(scene) if action == "resume" else _act(scene, action)
+        return work()
     except SourceUnavailable:
         return refuse(scene.having(draft=None), "unavailable")
     except UnknownReference:
         return refuse(scene.having(draft=None, focus=None, shown=()), "unknown_item")
 
 
-def _act(scene: Scene, action: Action | Reflex | str) -> Step:
+def _act(scene: Scene, action: Action | Reflex) -> Step:
     match action:
         case Answer(passage=passage):
             scene = scene.having(fields=scene.evidence.heard.asked.columns)
@@ -100,7 +144,7 @@ def _act(scene: Scene, action: Action | Reflex | str) -> Step:
         case Provide():
             return drafts.provide(scene)
         case Person():
-            return courtesies.person(scene)
+            return routing.person(scene)
         case Chat(action=kind):
             return courtesies.courtesy(scene, kind)
         case Refuse(reason=reason):

@@ -1,15 +1,15 @@
 """Takes deliveries from the outbox to their carriers, until each is accepted."""
 
 import logging
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from datetime import timedelta
-from queue import Empty, SimpleQueue
+from functools import partial
 from threading import Event, Thread
 
-from onrecord.errors import OnRecordError
 from onrecord.routes.carrier import Carrier, Undelivered
 from onrecord.routes.outbox import Channel, Delivery, Outbox
+from onrecord.store.periodic import every
 
 log = logging.getLogger(__name__)
 
@@ -25,44 +25,28 @@ class Courier:
 
     @contextmanager
     def rounds(self) -> Iterator[None]:
-        """A thread for each channel, so that a slow one holds up no other. Leaving starts one last round."""
-        leaving = Event()
-        threads = [Thread(target=self._work, args=(c, leaving), name=c, daemon=True) for c in self._carriers]
-        for thread in threads:
-            thread.start()
-        try:
+        """A thread for each channel, so that a slow one holds up no other. Leaving makes one last, short round."""
+        with ExitStack() as threads:
+            for channel in self._carriers:
+                threads.enter_context(every(LOOK_SECONDS, f"Delivery by {channel}", partial(self._round, channel)))
             yield
-        finally:
-            leaving.set()
-            for thread in threads:
-                thread.join(LEAVING_SECONDS)
+        for channel in self._carriers:
+            _within(LEAVING_SECONDS, partial(self._round, channel))
 
     def send_held(self, key: str, seconds: float) -> bool:
-        """Whether it was accepted within this time, which also bounds a slow name server or store."""
-        answers: SimpleQueue[bool] = SimpleQueue()
+        """Whether it was accepted within this time."""
+        accepted = Event()
 
         def send() -> None:
-            accepted = False
-            with _logged():
-                accepted = bool((delivery := self._outbox.take_held(key)) and self._attempt(delivery))
-            answers.put(accepted)
+            if (delivery := self._outbox.take_held(key)) and self._attempt(delivery):
+                accepted.set()
 
-        Thread(target=send, name="sms", daemon=True).start()
-        try:
-            return answers.get(timeout=seconds)
-        except Empty:
-            return False
-
-    def _work(self, channel: Channel, leaving: Event) -> None:
-        while not leaving.is_set():
-            self._round(channel)
-            leaving.wait(LOOK_SECONDS)
-        self._round(channel)
+        _within(seconds, send)
+        return accepted.is_set()
 
     def _round(self, channel: Channel) -> None:
-        with _logged():
-            while delivery := self._outbox.take_due(channel):
-                self._attempt(delivery)
+        while delivery := self._outbox.take_due(channel):
+            self._attempt(delivery)
 
     def _attempt(self, delivery: Delivery) -> bool:
         try:
@@ -77,10 +61,15 @@ class Courier:
         return True
 
 
-@contextmanager
-def _logged() -> Iterator[None]:
-    """A store that is down for a while must not end the deliveries."""
-    try:
-        yield
-    except Exception as error:
-        log.error("Deliveries are held up: %s", error if isinstance(error, OnRecordError) else type(error).__name__)
+def _within(seconds: float, work: Callable[[], None]) -> None:
+    """Waits no longer than this, also for a name server or a store that hangs. The work itself goes on."""
+
+    def logged() -> None:
+        try:
+            work()
+        except Exception as error:
+            log.warning("A delivery is held up: %s", type(error).__name__)
+
+    thread = Thread(target=logged, name="delivery", daemon=True)
+    thread.start()
+    thread.join(seconds)

@@ -69,7 +69,7 @@ class Dispatch:
                 notice = {"text": self.writing.text("cancelled_by_staff", **said), "code": booking.code}
                 enqueue(connection, "sms", notice, "", mobile, held=False)
 
-    def transfer_started(self, transfer: Transfer, phone: str | None, call: str, now: datetime) -> None:
+    def transfer_started(self, call: str, transfer: Transfer, phone: str | None, now: datetime) -> None:
         what = {"route": transfer.route, "to": transfer.to, "summary": transfer.summary, "phone": phone}
         with transaction(self._engine) as connection:
             self._tell_staff(connection, "transfer.started", what, call, now)

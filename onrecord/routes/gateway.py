@@ -10,17 +10,10 @@ from onrecord.routes.exchange import exchange
 from onrecord.routes.outbox import Delivery
 from onrecord.settings.routes import GatewaySettings
 
-PLACEHOLDERS = ("to", "digits", "text", "id", "token")
 FRESH = timedelta(hours=1)
 """After this a text would be a surprise, perhaps at night, and is not sent."""
 MENDABLE = (401, 402, 403, 404, 405, 408, 429)
 """Client errors that concern the account, the address or the moment. Any other is a refusal of this one message."""
-
-
-def templates(settings: GatewaySettings) -> list[tuple[str, str]]:
-    """Each template, after its key."""
-    fields = [(f"fields.{k}", t) for k, v in settings.fields.items() for t in ([v] if isinstance(v, str) else v)]
-    return fields + [(f"headers.{name}", template) for name, template in settings.headers.items()]
 
 
 class Gateway:
@@ -47,7 +40,7 @@ class Gateway:
             for name, template in settings.fields.items()
         }
         headers = httpx.Headers({"Idempotency-Key": delivery.id})
-        if self._token and not any("{token}" in template for _, template in templates(settings)):
+        if self._token and not any("{token}" in template for _, template in settings.templates()):
             headers["Authorization"] = f"Bearer {self._token}"
         headers.update({name: template.format_map(values) for name, template in settings.headers.items()})
         match settings.format:

@@ -72,6 +72,11 @@ class GatewaySettings(Section):
     """In any 24 hours, like `per_day`."""
     per_day: PositiveInt = 100
 
+    def templates(self) -> list[tuple[str, str]]:
+        """Each template, after its key."""
+        fields = [(f"fields.{k}", t) for k, v in self.fields.items() for t in ([v] if isinstance(v, str) else v)]
+        return fields + [(f"headers.{name}", template) for name, template in self.headers.items()]
+
 
 class NotifySettings(Section):
     mail: MailSettings | None = None

@@ -1,0 +1,101 @@
+"""Starting a route, and coming back from a transfer."""
+
+from dataclasses import replace
+
+from onrecord.actions import Person
+from onrecord.dialogue.drafts import begin
+from onrecord.dialogue.refusal import route_after
+from onrecord.dialogue.scene import Scene, Step
+from onrecord.dialogue.state import Offer
+from onrecord.dialogue.summary import summary, unfinished
+from onrecord.dialogue.texts import offer_confirmation
+from onrecord.transfer import Result, Transfer
+
+
+def way_to_person(scene: Scene) -> str:
+    """The phrase that says what asking for a person would bring."""
+    route = scene.route("transfer", "callback")
+    if route is None:
+        return _no_transfer(scene)
+    return "reach_transfer" if scene.agent.routes.types[route] == "transfer" else "reach_person"
+
+
+def person(scene: Scene) -> Step:
+    """The route that the caller has accepted or asked for, else the nearest thing to a person."""
+    agent, offer = scene.agent, scene.state.last.offer
+    if offer and offer.route and scene.evidence.reflex == "yes":
+        if agent.routes.available(offer.route, scene.evidence.now, scene.line):
+            return _start(scene, offer.route, "of_course")
+        return route_after(scene, _unavailable(scene, agent.routes.types[offer.route]))
+    wishes = agent.routes.wishes(agent.ear.utterance(scene.evidence.turn.text))
+    if "transfer" in wishes or not wishes & {"callback", "text"}:
+        return nearest_person(scene)
+    if "callback" in wishes:
+        route = scene.route("callback")
+        return _start(scene, route, "of_course") if route else route_after(scene, "no_callback")
+    return _text(scene, "link" in wishes)
+
+
+def nearest_person(scene: Scene, *opening: str) -> Step:
+    route = scene.route("transfer", "callback", "text")
+    if route is None:
+        return scene.say("refuse_and_route", *opening, _no_transfer(scene))
+    kind = scene.agent.routes.types[route]
+    return _start(scene, route, *opening, *([] if kind == "transfer" else [_no_transfer(scene), f"instead_{kind}"]))
+
+
+def put_through(scene: Scene, route: str, *said: str) -> Step:
+    settings = scene.agent.settings.routes[route]
+    transfer = Transfer(route, settings.to, summary(scene), settings.ring_seconds)
+    return replace(_setting_aside(scene).say("refuse_and_route", *said, transfer=transfer), route=route)
+
+
+def offer_transfer(scene: Scene, route: str) -> Step:
+    return scene.say("chat", "offer_transfer", offer=Offer(Person(), route=route))
+
+
+def transferred(scene: Scene, result: Result) -> Step:
+    tried = scene.state.last.transfer
+    if result == "answered":
+        return replace(scene.say("chat"), route=tried.route if tried else None, ends_call=True)
+    scene, failure = scene.without_route(tried.route) if tried else scene, f"transfer_{result}"
+    if route := scene.route("transfer"):
+        return put_through(scene, route, failure, "transfer_next")
+    step = route_after(scene, failure)
+    return step if step.route else step.then(scene.say("chat", "anything_else", anything_else=True))
+
+
+def _start(scene: Scene, route: str, *opening: str) -> Step:
+    kind = scene.agent.routes.types[route]
+    if kind == "transfer":
+        return put_through(scene, route, *opening, "transfer")
+    said = replace(scene.say("refuse_and_route", *opening), route=route)
+    return said.then(begin(_setting_aside(scene), kind, route))
+
+
+def _setting_aside(scene: Scene) -> Scene:
+    draft = scene.state.draft
+    if draft is None:
+        return scene
+    known = {"name": draft.name or scene.state.name, "stopped": unfinished(scene, draft) or scene.state.stopped}
+    return scene.having(draft=None, **known)
+
+
+def _text(scene: Scene, wants_link: bool) -> Step:
+    """A transaction in progress is finished first."""
+    draft, gateway, route = scene.state.draft, scene.agent.settings.notify.sms, scene.route("text")
+    if draft and draft.operation not in ("callback", "text"):
+        confirms = gateway and gateway.confirmations and draft.operation != "request"
+        possible = route or (confirms and scene.agent.dispatch.texts.possible(scene.line.call, draft.phone))
+        return scene.say("chat", "mention_text" if possible else "no_text")
+    if scene.state.confirmation and not wants_link:
+        return offer_confirmation(scene.having(draft=None)) or route_after(scene, "no_text")
+    return _start(scene, route, "of_course") if route else route_after(scene, "no_text")
+
+
+def _unavailable(scene: Scene, kind: str) -> str:
+    return _no_transfer(scene) if kind == "transfer" else f"no_{kind}"
+
+
+def _no_transfer(scene: Scene) -> str:
+    return "nobody_free" if scene.line.operator and "transfer" in scene.agent.routes.types.values() else "no_person"
