@@ -20,13 +20,13 @@ class Alarms:
         dangers += [(words, general) for words in rules["dangers"]]
         self._dangers = [(tongue.tokens(words), Alarm(say)) for words, say in dangers]
         self._things, self._sounding, self._neutral = tongue.stems(rules["things"]), rules["sounding"], tongue.neutral
+        self._thing_before = rules["thing_before"]
 
     def hear(self, utterance: Utterance) -> Alarm | None:
-        return next(
-            (alarm for danger, alarm in self._dangers if danger and self._occurs(danger, utterance.tokens)), None
-        )
+        return next((alarm for danger, alarm in self._dangers if danger and self._occurs(danger, utterance)), None)
 
-    def _occurs(self, danger: list[Token], tokens: list[Token]) -> bool:
+    def _occurs(self, danger: list[Token], utterance: Utterance) -> bool:
+        tokens = utterance.tokens
         # Small words signal danger only in their own form and order: "on fire", but not "is the gas fire on".
         ordered = any(token.stem in self._neutral for token in danger)
         wanted, said = ([token.word if ordered else token.stem for token in some] for some in (danger, tokens))
@@ -35,6 +35,7 @@ class Alarms:
             rest = iter(window)
             if all(word in (rest if ordered else window) for word in wanted):
                 after = tokens[start + max(window.index(word) for word in wanted) + 1 :][: SLACK + 1]
-                if not (after and after[0].stem in self._things) or any(t.word in self._sounding for t in after):
+                thing = (after and after[0].stem in self._things) or utterance.before(start, self._thing_before)
+                if not thing or any(t.word in self._sounding for t in after):
                     return True
         return False

@@ -1,16 +1,19 @@
 """Dictated digits, phone numbers and the caller's name."""
 
 from functools import cache
+from itertools import combinations
 from typing import Literal
 
 import phonenumbers
 from babel.core import get_global
 from babel.numbers import get_territory_currencies
+from rapidfuzz import fuzz
 
 from onrecord.hearing.utterance import Span, Token, Utterance, fold
 
 NAME_WORDS = 5
 NAME_LETTERS = 40
+LETTERS = r"[a-z](?: [a-z]){2,}"
 SHORTEST_DICTATION = 6
 """Fewer digits than this count as dictation only when the agent asked for some."""
 
@@ -73,7 +76,7 @@ def _group(token: Token, utterance: Utterance) -> str:
     head, hundred, tail = fold(token.raw).partition(f" {rules['hundred']} ")
     if hundred and len(tail.split()) <= 2 and tail.split()[0] != rules["and"]:
         return "".join(t.word for part in (head + hundred, tail) for t in utterance.tongue.tokens(part))
-    return token.word
+    return token.word.replace(".", "")
 
 
 def hear_introduction(utterance: Utterance) -> str | None:
@@ -109,16 +112,26 @@ def _name_span(utterance: Utterance, first: int) -> Span:
     return range(first, stop)
 
 
+def _respelled(words: list[str], utterance: Utterance, span: Span) -> list[str]:
+    """The letters replace the words that they are most like, since the recogniser only guessed at those."""
+    letters = "".join(utterance.word(index) for index in span if len(utterance.word(index)) == 1)
+    runs = combinations(range(len(words) + 1), 2)
+    first, stop = max(runs, key=lambda run: fuzz.ratio(letters, fold("".join(words[slice(*run)]))))
+    return words if letters == fold("".join(words[first:stop])) else [*words[:first], letters, *words[stop:]]
+
+
 def _name_from(utterance: Utterance, first: int) -> str | None:
     span = _name_span(utterance, first)
     words: list[str] = []
     for index in span:
         spelled = index > first and len(utterance.word(index)) == 1 == len(utterance.word(index - 1))
-        if spelled:
+        if words and (spelled or words[-1].endswith("'")):
             words[-1] += utterance.tokens[index].raw
         elif not utterance.among(index, "titles"):
             words.append(utterance.tokens[index].raw)
-    name = " ".join(word.capitalize() for word in words)
+    if words and (letters := utterance.after(span[-1], utterance.tongue.data["names"]["spelled"] + LETTERS)):
+        words, span = _respelled(words, utterance, letters), range(span.start, letters.stop)
+    name = " ".join(word.title() for word in words)
     if not 1 < len(name) <= NAME_LETTERS or len(words) > NAME_WORDS or not utterance.free(span):
         return None
     utterance.claim(span, "name")

@@ -43,9 +43,13 @@ class _Reader:
 
     def read(self, day: date | None) -> Wishes:
         unknown = set(self.utterance.leftover())
+        counted = {
+            m.span.start for m in self.mentions if (s := m.sense("field")) and self.fields[s.column].type == "count"
+        }
         for index, token in enumerate(self.utterance.tokens):
             in_a_code = index - 1 in unknown and len(self.utterance.word(index - 1)) <= 2
-            if token.number is not None and self.utterance.free([index]) and not in_a_code:
+            is_number = token.number is not None or (token.word in self.rules["counting"] and index + 1 in counted)
+            if is_number and self.utterance.free([index]) and not in_a_code:
                 self._number(index)
         dropped, order = list[str](), None
         for mention in self.mentions:
@@ -119,10 +123,11 @@ class _Reader:
 
     def _number(self, index: int) -> None:
         utterance, rules = self.utterance, self.rules
-        low = high = utterance.tokens[index].number or Decimal(0)
+        number = utterance.tokens[index].number
+        low = high = Decimal(1) if number is None else number
         span = range(index, index + 1)
         following = utterance.word(index + 1)
-        if 1 <= low < 100 and re.fullmatch(r"[1-9]\d", following) and utterance.free([index + 1]):
+        if rules["in_pairs"] and 1 <= low < 100 and re.fullmatch(r"[1-9]\d", following) and utterance.free([index + 1]):
             low = high = low * 100 + int(following)  # "twelve fifty"
             span = range(index, index + 2)
         elif (joined := utterance.after(index, rules["range"])) and (
@@ -140,6 +145,9 @@ class _Reader:
         field = self.fields[column]
         test = test or ("<=" if field.type == "money" else ">=" if field.type == "area" else "=")
         utterance.claim((i for i in (*lead, *range(span.start, end + 1)) if utterance.free([i])), "criterion")
+        for earlier in self.criteria if test == "=" and utterance.before(span.start, rules["or"]) else ():
+            if (earlier.column, earlier.test) == (column, "=") and isinstance(earlier.value, Amount):
+                low = earlier.value.value  # "two rooms or three rooms"
         bounds = [(">=", min(low, high)), ("<=", max(low, high))] if high != low else [(test, low)]
         sides: list[Any] = bounds
         currency = self._currency(span) if field.type == "money" else None
@@ -171,7 +179,10 @@ class _Reader:
         utterance, rules = self.utterance, self.rules
         gap = utterance.after(span[-1], rules["gap"])
         following = next((m for m in self.mentions if m.span.start in (span.stop, gap.stop if gap else -1)), None)
-        if following and utterance.tokens[following.span.start].clause != utterance.tokens[span.start].clause:
+        if following and (
+            utterance.tokens[following.span.start].clause != utterance.tokens[span.start].clause
+            or utterance.after(following.span[-1], rules["included"])
+        ):
             following = None
         leading = [
             (mention, column)

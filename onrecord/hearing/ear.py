@@ -13,7 +13,7 @@ from onrecord.hearing.contact import hear_bare_name, hear_digits, hear_introduct
 from onrecord.hearing.criteria import Wishes, hear_wishes
 from onrecord.hearing.figures import hear_figures
 from onrecord.hearing.lexicon import Lexicon, Mention, Sense
-from onrecord.hearing.names import Naming, ends_a_name, names_a_stranger
+from onrecord.hearing.names import Naming, begins_a_name, ends_a_name, names_a_stranger
 from onrecord.hearing.phrasebook import Phrasebook
 from onrecord.hearing.questions import Asked, asks, hear_questions, parts
 from onrecord.hearing.utterance import Span, Utterance, tongue
@@ -165,7 +165,8 @@ class Ear:
             place=place,
             noun=at_large or bool(wishes and "at_large" in cues),
             wishes=wishes,
-            unmet_wish=any(utterance.before(index, rules["criteria"]["wish"]) for index in unknown),
+            unmet_wish=any(utterance.before(index, rules["criteria"]["wish"]) for index in unknown)
+            or any(utterance.find(rules["criteria"]["included"])),
             asked=hear_questions(utterance, mentions, lexicon),
             when=when,
             appointment=kinds[0][1][0] if kinds else None,
@@ -198,6 +199,7 @@ class Ear:
             namings.append(naming)
             found = [mention for mention in found if not set(mention.span) & set(naming.span)]
         found = [mention for mention in found if not ends_a_name(utterance, mention.span)]
+        found = [m for m in found if not (m.senses[0].role in ("noun", "value") and begins_a_name(utterance, m.span))]
         return sorted(found, key=lambda mention: mention.span.start)
 
     def _cue_spans(self, utterance: Utterance, places: set[Span]) -> dict[str, list[Span]]:

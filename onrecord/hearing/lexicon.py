@@ -1,11 +1,12 @@
 """The words that one catalog gives a meaning to: its fields, their values and its items."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from onrecord.catalog.values import Directory
-from onrecord.concepts import Concept, concept, subject
+from onrecord.concepts import Concept, concept, plainly, subject
 from onrecord.hearing.names import Names, Sounds
 from onrecord.hearing.phrasebook import Phrasebook
 from onrecord.hearing.utterance import Span, Tongue
@@ -33,6 +34,10 @@ class Mention:
         return next((sense for sense in self.senses if sense.role in roles), None)
 
 
+def _alike(groups: Sequence[Sequence[str]]) -> dict[str, Sequence[str]]:
+    return {plainly(word): group for group in groups for word in group}
+
+
 class Lexicon:
     def __init__(
         self,
@@ -50,29 +55,26 @@ class Lexicon:
         for column, field in fields.items():
             for phrase in (field.label, *field.synonyms):
                 self.phrases.add(phrase, Sense("field", column))
-        places = {}
+        places, same_values, same_units = {}, _alike(general["same_values"]), _alike(general["same_units"])
         for column, values in directory.choices.items():
             for value in values:
                 sense, field = Sense("value", column, value), fields[column]
                 own = next((words for key, words in field.values.items() if key.casefold() == value.casefold()), ())
-                alike = next((group for group in general["same_values"] if value.lower() in group), ())
+                alike = same_values.get(plainly(value), ())
                 unclear = all(len(t.word) == 1 or t.number is not None for t in tongue.tokens(value))
-                if not unclear and value.lower() not in general["unclear_values"]:
+                if not unclear and plainly(value) not in general["unclear_values"]:
                     places[value] = sense
                     self.phrases.add(value, sense)
-                for phrase in (
-                    *own,
-                    *(word for word in alike if word not in map(str.lower, values) and len(alike) > 1),
-                ):
+                for phrase in (*own, *(word for word in alike if plainly(word) not in map(plainly, values))):
                     self.phrases.add(phrase, sense)
         self.values = Sounds(places)
         for column, field in fields.items():
             self.phrases.add(subject(field, tongue.language), Sense("field", column))
             self._learn(column, concepts[column])
-            thing, _, measure = field.label.lower().rpartition(" ")
-            if field.type == "area" and thing and measure in general["area_of"]["labels"]:
-                self._learn(column, Concept(**general["area_of"]), thing)
-            for unit in next((group for group in general["same_units"] if field.unit.lower() in group), [field.unit]):
+            for label in general["area_of"]["labels"] if field.type == "area" else ():
+                if thing := re.fullmatch(label, field.label.lower()):
+                    self._learn(column, Concept(**general["area_of"]), thing[1])
+            for unit in same_units.get(plainly(field.unit), [field.unit]):
                 self.phrases.add(unit, Sense("unit", column))
         if prices:
             self._learn(prices[0], Concept(**general["price"]))

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import dropwhile
 from typing import Generic, TypeVar
 
 from jellyfish import metaphone
@@ -31,6 +32,10 @@ def _words(name: str) -> list[str]:
 def name_key(name: str) -> str:
     """A name without what cannot be heard in it."""
     return "".join(_words(name))
+
+
+def _trimmed(words: list[str], articles: Collection[str]) -> list[str]:
+    return list(dropwhile(articles.__contains__, words))
 
 
 def _spans(utterance: Utterance) -> Iterator[Span]:
@@ -94,6 +99,13 @@ def ends_a_name(utterance: Utterance, span: Span) -> bool:
     return before in utterance.leftover() and _proper(utterance, before) and _proper(utterance, span.start)
 
 
+def begins_a_name(utterance: Utterance, span: Span) -> bool:
+    """The same where the common word comes first, as in "the Villa Hortensia"."""
+    rules = utterance.tongue.data["items"]
+    rest = utterance.before(span.start, rules["definite"]) and utterance.after(span[-1], rules["rest_of_name"])
+    return bool(rest and rest[-1] in utterance.leftover() and _proper(utterance, rest[-1]))
+
+
 def _amid(utterance: Utterance, span: Span, unknown: set[int]) -> bool:
     """Whether the run is only a part of some longer, unknown name."""
     edges = ((span.start - 1, span.start), (span.stop, span[-1]))
@@ -117,20 +129,20 @@ class Names:
         self._whole: dict[str, list[str]] = defaultdict(list)
         self._parts: dict[str, list[str]] = defaultdict(list)
         self._numbers: dict[str, list[str]] = defaultdict(list)
-        worded = {reference: _words(name) for reference, name in directory.names.items()}
+        worded = {reference: _words(tongue.respell(name)) for reference, name in directory.names.items()}
         endings = Counter(words[-1] for words in worded.values() if len(words) > 1)
         self.common = frozenset(word for word, count in endings.items() if count >= max(3, len(worded) / 5))
         """Words that end many names, as "Apartments" does, and so tell none apart."""
         articles, spoken = tongue.data["words"]["articles"], defaultdict(list)
         for reference, words in worded.items():
-            core = [w for w in words if w not in articles and w not in self.common and tongue.stem(w) not in nouns]
-            code = name_key(reference)
+            core = _trimmed([w for w in words if w not in self.common and tongue.stem(w) not in nouns], articles)
+            code = name_key(tongue.respell(reference))
             self._add_whole("".join(words), reference)
             self._add_whole(code, reference)
             self._numbers[re.sub(r"\D", "", code)].append(reference)
-            parts = {"".join(core[:end]) for end in range(1, len(core) + 1)} | {"".join(core[1:])}
+            parts = {"".join(core[:end]) for end in range(1, len(core) + 1)} | {"".join(_trimmed(core[1:], articles))}
             heard_as = {"".join(words), "".join(core)}
-            for alias in directory.aliases.get(reference, ()):
+            for alias in map(tongue.respell, directory.aliases.get(reference, ())):
                 for written in (_words(alias), _words(alias.partition(",")[0])):
                     self._add_whole("".join(written), reference)
                     street = "".join(word for word in written if not word.isdigit())

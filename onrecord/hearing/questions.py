@@ -30,8 +30,10 @@ def parts(utterance: Utterance) -> list[Span]:
 
 
 def asks(utterance: Utterance, part: Span) -> bool:
-    opening = Utterance(utterance.tokens[part.start : part.stop], utterance.tongue)
-    return any(span.start == 0 for _, span in opening.find(utterance.tongue.data["consent"]["question"]))
+    said, rules = Utterance(utterance.tokens[part.start : part.stop], utterance.tongue), utterance.tongue.data
+    openers = [rules["consent"]["question"], *[rules["questions"]["intoned"]] * said.tokens[-1].in_question]
+    opens = any(span.start == 0 for opener in openers for _, span in said.find(opener))
+    return opens or any(said.find(rules["questions"]["anywhere"]))
 
 
 def hear_questions(utterance: Utterance, mentions: list[Mention], lexicon: Lexicon | None) -> Asked:
@@ -44,7 +46,8 @@ def hear_questions(utterance: Utterance, mentions: list[Mention], lexicon: Lexic
         covered &= not (found and _foreign(utterance, part))
         foreign = sorted(_foreign(utterance, part))
         subjects = [i for i in foreign if i - 1 not in foreign and not utterance.before(i, wish)]
-        describing = {mention.span.start - 1 for mention in mentions}
+        sides = utterance.tongue.data["questions"]["adjectives"]
+        describing = {(m.span.start if side < 0 else m.span[-1]) + side for m in mentions for side in sides}
         astray |= asks(utterance, part) and bool(set(subjects) - describing)
         if not found and unknown and asks(utterance, part):
             others.append(utterance.text(part))
@@ -60,16 +63,24 @@ def _type(mention: Mention, lexicon: Lexicon) -> str | None:
     return lexicon.fields[column].type if column else None
 
 
+def _in_compound(utterance: Utterance, mention: Mention, foreign: set[int], numeric: bool) -> bool:
+    """A "heating bill" is not the heating, nor "wiggle room" a room, nor "the cost of insurance" the price."""
+    span, link = mention.span, utterance.tongue.data["questions"]["complement"]
+    before, after = utterance.before(span.start, link), utterance.after(span[-1], link)
+    if span.stop in foreign or (before and before.start - 1 in foreign):
+        return True
+    of_a_thing = after and after.stop in foreign and utterance.tokens[after.stop].raw.islower()
+    return numeric and bool(span.start - 1 in foreign or of_a_thing)
+
+
 def _columns(utterance: Utterance, part: Span, mentions: list[Mention], lexicon: Lexicon) -> list[str]:
     rules, fields = utterance.tongue.data["questions"], lexicon.fields
     foreign = _foreign(utterance, part)
-    # A "heating bill" is not the heating, nor "wiggle room" a room.
-    mentions = [m for m in mentions if m.span.stop not in foreign]
+    mentions = [m for m in mentions if not _in_compound(utterance, m, foreign, _type(m, lexicon) in NUMERIC)]
     # "My phone" is the caller's own, though "my dog" asks about pets.
     mentions = [
         m for m in mentions if not utterance.among(m.span.start - 1, "possessives") or _type(m, lexicon) != "phone"
     ]
-    mentions = [m for m in mentions if m.span.start - 1 not in foreign or _type(m, lexicon) not in NUMERIC]
     named = [sense.column for m in mentions if (sense := m.senses[0]).role in ("field", "opposite", "value")]
     by_value = {m.senses[0].column for m in mentions if m.senses[0].role == "value"}
     hints = [m.senses[0].column for m in mentions if m.senses[0].role in ("hint", "unit")]
@@ -85,7 +96,7 @@ def _columns(utterance: Utterance, part: Span, mentions: list[Mention], lexicon:
             return []  # what parking costs is not told by whether there is any
         # Anyone whom a caller wants to reach about an item is reached on its number.
         plain = not unknown or (fields[hint].type == "phone" and not foreign)
-        if plain and fields[hint].type not in kinds and (not named or money or joined):
+        if plain and fields[hint].type not in kinds and (not named or (money and hint not in words) or joined):
             named.append(hint)
     # A sum on record is today's, and tells neither what it would be nor how it is paid.
     as_said = Utterance(utterance.tokens[part.start : part.stop], utterance.tongue)

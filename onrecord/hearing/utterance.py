@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from typing import Any
 
 import Stemmer
@@ -15,6 +15,8 @@ from onrecord.language import pack
 
 ORDINAL = "º"
 """Follows the digits of an ordinal, however it was said or written."""
+LIGATURES = str.maketrans({"œ": "oe", "æ": "ae"})
+"""Unicode does not decompose these."""
 
 Span = range
 
@@ -24,6 +26,7 @@ class Token:
     word: str
     """Lower case, without accents, and in digits if it is a number."""
     raw: str
+    """As written. An elided word keeps its apostrophe."""
     stem: str
     clause: int
     sentence: int
@@ -38,11 +41,14 @@ class Token:
 
 def fold(text: str) -> str:
     text = text.casefold()
-    return (
-        text
-        if text.isascii()
-        else "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c))
-    )
+    if text.isascii():
+        return text
+    return "".join(c for c in unicodedata.normalize("NFD", text) if not unicodedata.combining(c)).translate(LIGATURES)
+
+
+def _replacer(pairs: Iterable[tuple[str, str]]) -> Callable[[str], str]:
+    compiled = [(re.compile(old, re.IGNORECASE), new) for old, new in pairs]
+    return lambda text: reduce(lambda text, pair: pair[0].sub(pair[1], text), compiled, text)
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,7 @@ class _NumberWord:
     token: Token
 
     def text(self) -> str:
-        return self.token.word
+        return self.token.raw.casefold()
 
     def nt_separated(self, previous: "_NumberWord") -> bool:
         return previous.token.clause != self.token.clause
@@ -67,11 +73,12 @@ class Tongue:
     def __init__(self, language: str) -> None:
         self.language = language
         self.data: Mapping[str, Any] = pack(language, "hearing")
-        self._rewrites = [(re.compile(old, re.IGNORECASE), new) for old, new in self.data["rewrites"]]
+        self.respell, self._rewrite = _replacer(self.data["spellings"]), _replacer(self.data["rewrites"])
+        self._regular = _replacer(self.data["stems"]["endings"])
         self._pieces = re.compile(
             r"(?P<compound>\d{4}-\d\d-\d\d|\d{1,2}/\d{1,2}(?:/\d{2,4})?|\d{1,2}:\d\d)"
             rf"|(?P<number>{self.data['numbers']['written']})(?P<ordinal>(?:{self.data['numbers']['ordinal']})\b)?"
-            r"|(?P<word>[^\W\d_]+|[$£€¥%+])|(?P<stop>[.?!\n]+)|(?P<pause>[,;:—–]| - )",
+            r"|(?P<word>[^\W\d_]+'?|[$£€¥%+])|(?P<stop>[.?!\n]+)|(?P<pause>[,;:—–]| - )",
             re.IGNORECASE,
         )
         self.stem = lru_cache(maxsize=50_000)(self._stem)
@@ -80,7 +87,9 @@ class Tongue:
 
     def _stem(self, word: str) -> str:
         # A stemmer is not safe to share between threads, and costs little to make.
-        return str(Stemmer.Stemmer(self.language).stemWord(word))
+        return str(
+            self.data["stems"]["given"].get(word) or Stemmer.Stemmer(self.language).stemWord(self._regular(word))
+        )
 
     def stems(self, words: Iterable[str]) -> frozenset[str]:
         return frozenset(token.stem for word in words for token in self.tokens(word))
@@ -93,9 +102,7 @@ class Tongue:
         return [re.escape(words) for words in sorted(self.data["words"][table], key=len, reverse=True)]
 
     def tokens(self, text: str) -> list[Token]:
-        text = unicodedata.normalize("NFKC", text).replace("’", "'")
-        for old, new in self._rewrites:
-            text = old.sub(new, text)
+        text = self._rewrite(self.respell(unicodedata.normalize("NFKC", text).replace("’", "'")))
         tokens: list[Token] = []
         clause = sentence = 0
         for piece in self._pieces.finditer(text):
@@ -108,21 +115,30 @@ class Tongue:
                 word = digits + ORDINAL * bool(piece["ordinal"])
                 tokens.append(Token(word, piece[0], word, clause, sentence, Decimal(digits)))
             else:
-                word = fold(piece[0])
+                word = self.data["forms"].get(piece[0].casefold()) or fold(piece[0]).rstrip("'")
                 tokens.append(Token(word, piece[0], self.stem(word), clause, sentence))
-        return self._scaled(self._in_digits(tokens))
+        return self._scaled(self._told_apart(self._in_digits(tokens)))
 
     def _in_digits(self, tokens: list[Token]) -> list[Token]:
         found = find_numbers([_NumberWord(token) for token in tokens], self.language, 0)
         for number in reversed(found):
             digits = re.match(r"[\d.]+", number.text.replace(",", "."))
-            if digits:
+            alone = number.end - number.start == 1
+            if digits and not (alone and tokens[number.start].word in self.data["numbers"]["also_words"]):
                 word = digits[0].rstrip(".") + ORDINAL * number.is_ordinal
                 raw = " ".join(token.raw for token in tokens[number.start : number.end])
                 value = Decimal(word.rstrip(ORDINAL))
                 tokens[number.start : number.end] = [
                     replace(tokens[number.start], word=word, raw=raw, stem=word, number=value)
                 ]
+        return tokens
+
+    def _told_apart(self, tokens: list[Token]) -> list[Token]:
+        """Gives each homograph the sense that its neighbours call for."""
+        for pattern, word in self.data["homographs"]:
+            for _, span in list(Utterance(tokens, self).find(pattern)):
+                number = Decimal(word) if word.isdigit() else None
+                tokens[span.start] = replace(tokens[span.start], word=word, stem=self.stem(word), number=number)
         return tokens
 
     def _scaled(self, tokens: list[Token]) -> list[Token]:
@@ -215,4 +231,4 @@ class Utterance:
                 pieces.append(token.raw + "," * (following.clause != token.clause))
             else:
                 pieces.append(token.raw + ("?" if token.in_question else "."))
-        return " ".join(pieces)
+        return " ".join(pieces).replace("' ", "'")

@@ -63,6 +63,8 @@ def _resolve(kind: str, parts: dict[str, str], words: Any, today: date, day_firs
     if "part" in parts and "hour" not in parts:
         return tuple(time.fromisoformat(edge) for edge in words["parts"][parts["part"]])
     moment = _time(parts, words)
+    if "until" in parts:
+        return moment, _time({"hour": parts["until"], "minute": parts.get("until_minute", "0")}, words)
     return moment if kind == "at" else (moment, time.max) if parts["side"] == "after" else (time.min, moment)
 
 
