@@ -59,7 +59,7 @@ opening: ContextVar[Opening | None] = ContextVar("opening", default=None)
 
 
 class Metered(StunProtocol):
-    """aiortc would queue any amount of audio, and put together a message of any size."""
+    """aiortc would queue any amount of audio, to be heard at the other calls' expense."""
 
     def __init__(self, connection: Connection, on_flood: Callable[[], None]) -> None:
         super().__init__(connection)

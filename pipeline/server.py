@@ -5,8 +5,9 @@ import sys
 from pathlib import Path
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from pipeline import memory
@@ -31,6 +32,7 @@ def create_app(lines: Lines, host: str) -> FastAPI:
     # FastAPI's own documentation pages load scripts from a CDN.
     app, web = FastAPI(docs_url=None, redoc_url=None, openapi_url=None), lines.settings.web
     exposed = is_exposed(web, host)
+    app.add_exception_handler(ClientDisconnect, lambda *_: Response(status_code=400))
     app.add_middleware(Guard, web, host)
     app.add_middleware(ProxyHeadersMiddleware, [str(network) for network in web.proxies])
     if isinstance(lines, Switchboard):

@@ -58,7 +58,7 @@ class WebCall:
         self._lines, self._offer, self._media = lines, offer, media
         self._microphone, self._longest = microphone, longest
         self._connection = SmallWebRTCConnection()
-        self._settled, self._hung_up = asyncio.Event(), asyncio.Event()
+        self._settled, self._channel_open, self._hung_up = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._messages = Throttle(WITHIN, MOST_MESSAGES, MOST_MESSAGES)
         self.answer: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
         """The answer to the offer, or None if the offer is unusable. It fails if no port is to be had."""
@@ -68,7 +68,7 @@ class WebCall:
         connection = self._connection
         connection.pc.on("connectionstatechange", self._follow)
         connection.pc.on("datachannel", self._watch)
-        time_up = asyncio.get_running_loop().call_later(self._longest, self._end_on_time)
+        limit = asyncio.create_task(self._limit_time())
         try:
             if await self._negotiate() and await self._connects():
                 params = TransportParams(
@@ -76,7 +76,7 @@ class WebCall:
                 )
                 await self._lines.answer(SmallWebRTCTransport(connection, params), self._hung_up, "web", page=True)
         finally:
-            time_up.cancel()
+            limit.cancel()
             await connection.disconnect()  # type: ignore[no-untyped-call]
 
     async def _negotiate(self) -> bool:
@@ -107,6 +107,7 @@ class WebCall:
             (self._hung_up if self._settled.is_set() else self._settled).set()
 
     def _watch(self, channel: RTCDataChannel) -> None:
+        self._channel_open.set()
         channel.on("message", self._check)
         channel.on("close", self._hung_up.set)
 
@@ -125,6 +126,12 @@ class WebCall:
             log.warning("A page's call was hung up: %s", reason)
             self._hung_up.set()
 
-    def _end_on_time(self) -> None:
-        self._connection.send_app_message({"type": "ending", "reason": "time_up"})
+    async def _limit_time(self) -> None:
+        """Counts from when the page can be told why the call ends. One that opens no channel is no call page."""
+        await self._lines.until(self._channel_open, 2 * CONNECTS_WITHIN)
+        if self._channel_open.is_set():
+            await asyncio.sleep(self._longest)
+            self._connection.send_app_message({"type": "ending", "reason": "time_up"})
+            # The page hangs up on reading it. Closing at once could overtake the message.
+            await self._lines.until(self._hung_up, 2)
         self._hung_up.set()

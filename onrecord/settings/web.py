@@ -45,7 +45,7 @@ class WebSettings(Section):
     """A PEM file, with any intermediate certificates. The server then speaks HTTPS only."""
     key: str | None = None
     """Default: in the certificate's file."""
-    proxies: tuple[IPvAnyNetwork, ...] = Field(("127.0.0.1", "::1"), validate_default=True)  # type: ignore[assignment]
+    proxies: tuple[IPvAnyNetwork, ...] = Field(("127.0.0.1", "::1"), validate_default=True)
     """Whose `X-Forwarded-For` and `X-Forwarded-Proto` are believed."""
     media_address: IPvAnyAddress | None = None
     """This machine's address for the sound. Default: the one at which the page reached the server."""

@@ -21,6 +21,10 @@ def serve(
     require_eval: Annotated[
         bool, typer.Option("--require-eval", help="Refuse models, prompts or settings that `eval` has not passed.")
     ] = False,
+    daily: Annotated[
+        str | None,
+        typer.Option(metavar="ROOM_URL", help="Take one call in this Daily room instead; `new` creates a room."),
+    ] = None,
 ) -> None:
     """Answer calls from the call page and the phone system."""
     from onrecord.approval import require_approval
@@ -29,7 +33,10 @@ def serve(
     settings = load_settings(agent)
     if require_eval:
         require_approval(settings)
-    _serve_network(settings, host, port, calls)
+    if daily is None:
+        _serve_network(settings, host, port, calls)
+    else:
+        _serve_room(settings, daily)
 
 
 def _serve_network(settings: "Settings", host: str, port: int, calls: int) -> None:
@@ -42,6 +49,17 @@ def _serve_network(settings: "Settings", host: str, port: int, calls: int) -> No
 
     with _at_work(settings, calls) as lines, listen(host, port) as listener:
         serve_calls(lines, listener, host)
+
+
+def _serve_room(settings: "Settings", url: str) -> None:
+    from pipeline.daily.room import open_room
+
+    room = open_room(settings, url)
+
+    from pipeline.daily.call import serve_room
+
+    with _at_work(settings, 1) as lines:
+        serve_room(lines, room)
 
 
 @contextmanager
