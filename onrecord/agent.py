@@ -26,7 +26,7 @@ from onrecord.store.database import open_store
 from onrecord.store.diary import open_diary
 from onrecord.store.folder import data_folder
 from onrecord.store.ledger import Ledger
-from onrecord.wording import Said, Wording, placeholders
+from onrecord.wording import Wording, placeholders
 from onrecord.wording.describe import Describer
 from onrecord.wording.values import Values
 
@@ -53,7 +53,7 @@ class Agent:
         self.describer = Describer(
             settings, catalog.fields if catalog else {}, catalog.price_columns if catalog else ()
         )
-        self.nouns: tuple[str, str] = (settings.catalog and settings.catalog.noun) or self.wording.parts["item"]
+        self.nouns = self.describer.nouns
         self.store = store = open_store(settings)
         self.knowledge = Knowledge(settings, catalog, embedder, reranker, self.now, data_folder(settings))
         self.ear = Ear(settings, catalog)
@@ -77,11 +77,6 @@ class Agent:
                 return f"{name} ({reference})"
         return reference
 
-    def total(self, key: str, total: int) -> Sentence:
-        """One of the phrases that give a search's total."""
-        number = self.values.count(total) if total else Said("0", self.wording.parts["none"])
-        return self.wording.tool("search", key, {"total": total}, total=number, items=self.nouns[total != 1])
-
     def vocabulary(self) -> list[str]:
         """Names that the recogniser is unlikely to know. A long list would help none of them."""
         names = self.catalog.directory().names if self.catalog else {}
@@ -98,7 +93,7 @@ class Agent:
                 yield from (wording.sentence(text, Source("doc", reading.passage)) for text in reading.sentences)
         except SourceUnavailable:
             return
-        yield from (self.total("found", total) for total in range(len(items) + 1) if items)
+        yield from (self.describer.total("found", total) for total in range(len(items) + 1) if items)
         for item in items:
             yield from self.describer.summary(item)[0]
         for item in items:

@@ -12,7 +12,7 @@ from onrecord.dialogue.state import Offer
 from onrecord.hearing.names import name_key
 from onrecord.knowledge import Reading
 from onrecord.sentence import Sentence, Source
-from onrecord.wording import Said, fill
+from onrecord.wording import Said
 
 NAMED_APART = 3
 """The most namesakes that are listed aloud."""
@@ -105,9 +105,11 @@ def ask_which(scene: Scene, references: Sequence[str]) -> Step:
     namesakes, phrases = len({name_key(item.name) for item in items}) < len(items), agent.wording.phrases
     choices: list[Said | str] = [item.name for item in items]
     if namesakes and column:
-        choices = [fill(phrases["the_one"], brief=agent.describer.brief(column, item.values[column])) for item in items]
+        briefs = [agent.describer.brief(column, item.values[column]) for item in items]
+        choices = [agent.wording.fill(phrases["the_one"], brief=brief) for brief in briefs]
     elif namesakes:
-        choices = [fill(phrases["the_reference"], reference=agent.values.code(item.reference)) for item in items]
+        codes = [agent.values.code(item.reference) for item in items]
+        choices = [agent.wording.fill(phrases["the_reference"], reference=code) for code in codes]
     read = {item.reference: plain(item.values[column]) if column else item.name for item in items}
     question = agent.wording.tool("details", "which_by", read, choices=agent.wording.series(choices, "or"))
     step = scene.having(shown=tuple(references), focus=None).say(

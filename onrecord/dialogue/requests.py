@@ -15,7 +15,7 @@ from onrecord.hearing.contact import phone_progress
 from onrecord.hearing.phrasebook import Phrasebook
 from onrecord.sentence import Sentence, Source
 from onrecord.settings import Slot, Transaction
-from onrecord.wording import Said, fill, placeholders
+from onrecord.wording import Said, placeholders
 from onrecord.writes import Request
 
 ASKING = {"digits": "code", "phone": "phone", "date": "date", "item": "item"}
@@ -95,7 +95,7 @@ def request(scene: Scene, draft: Draft) -> Step:
 def filled(scene: Scene, name: str, template: str, values: Mapping[str, Any], tool: str) -> Sentence:
     slots = scene.agent.settings.transactions[name].slots
     pieces = {key: _in_words(scene, values[key], slots.get(key)) for key in placeholders(template)}
-    return scene.agent.wording.sentence(fill(template, **pieces), Source("tool", tool), values)
+    return scene.agent.wording.sentence(scene.agent.wording.fill(template, **pieces), Source("tool", tool), values)
 
 
 def _in_words(scene: Scene, value: Any, slot: Slot | None) -> Said | str:

@@ -10,7 +10,6 @@ from onrecord.dialogue.scene import Scene, Step
 from onrecord.dialogue.state import Hunt, Offer
 from onrecord.hearing.criteria import merged
 from onrecord.sentence import Sentence, Source
-from onrecord.wording import fill
 
 AT_ONCE = 3
 """The most items that a listener keeps in mind."""
@@ -44,7 +43,7 @@ def run(scene: Scene, criteria: tuple[Criterion, ...], order: Order | None = Non
 def more(scene: Scene) -> Step:
     hunt = scene.state.hunt or Hunt()
     matches = scene.catalog.search(hunt.criteria, hunt.order, AT_ONCE, hunt.presented)
-    counted = replace(scene.say("search", scene.agent.total("in_all", matches.total)), total=matches.total)
+    counted = replace(scene.say("search", scene.agent.describer.total("in_all", matches.total)), total=matches.total)
     return counted.then(_present(scene, matches) if matches.items else scene.say("search", "no_more"))
 
 
@@ -65,9 +64,9 @@ def _count(scene: Scene, criteria: tuple[Criterion, ...], total: int) -> list[Se
     """The total comes first: it is the answer, and its sound is ready while the criteria are being synthesised."""
     agent = scene.agent
     if not criteria:
-        return [agent.total("found_all", total)]
+        return [agent.describer.total("found_all", total)]
     said_back = agent.wording.tool("search", "criteria", _read(criteria), criteria=agent.describer.criteria(criteria))
-    return [agent.total("found", total), said_back]
+    return [agent.describer.total("found", total), said_back]
 
 
 def _present(scene: Scene, matches: Matches) -> Step:
@@ -121,7 +120,7 @@ def _narrow(scene: Scene, hunt: Hunt) -> Step | None:
         elif not template or (few and "{label}" in template) or (not few and "{choices}" in template):
             template = phrases["narrow_choice" if few else "narrow_open"]
         named = [str(value) for value in values] if few else []
-        said = fill(template, label=fields[column].label, choices=agent.wording.series(named, "or"))
+        said = agent.wording.fill(template, label=fields[column].label, choices=agent.wording.series(named, "or"))
         question = agent.wording.sentence(said, Source("tool", "search"), {"narrow": column, "choices": named})
         return scene.having(hunt=replace(hunt, narrowing=column, asked=(*hunt.asked, column))).say("search", question)
     return None
