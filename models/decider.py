@@ -140,7 +140,7 @@ def decider_file(source: str, adapter: Path | None = None) -> Path:
             *repository, file = source.split("/", 2)
             with published("/".join(repository), [file], folder) as files:
                 if not (files / file).is_file():
-                    raise OnRecordError(f"There is no file {source}. Check models.decider in agent.toml.")
+                    raise OnRecordError(f"There is no file {source}. Check its name in agent.toml.")
                 (files / file).rename(folder / "model.gguf")
         else:
             with published(source, FILES, folder) as files:

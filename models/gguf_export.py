@@ -30,7 +30,7 @@ def export(source: Path, target: Path, adapter: Path | None) -> None:
     tuning = load_file(adapter) if adapter else {}
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     tensors = safetensors.deserialize((source / "model.safetensors").read_bytes())  # type: ignore[no-untyped-call]
-    for name, tensor in tqdm(tensors, desc="Converting the decision model", unit="tensor"):
+    for name, tensor in tqdm(tensors, desc="Converting the model", unit="tensor"):
         weights = _floats(tensor["data"], tensor["dtype"]).reshape(tensor["shape"])
         if f"{name}.a" in tuning:
             weights = weights + tuning[f"{name}.b"].astype(np.float32) @ tuning[f"{name}.a"].astype(np.float32)

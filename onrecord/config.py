@@ -14,6 +14,7 @@ from onrecord.errors import OnRecordError
 from onrecord.mistakes import find_mistakes
 from onrecord.plaintext import decode
 from onrecord.settings import Settings
+from onrecord.settings.section import Section
 
 FILE = "agent.toml"
 MAX_BYTES = 1_000_000
@@ -73,10 +74,15 @@ def parse_settings(content: str, folder: Path) -> Settings:
         mistakes = list(dict(map(_shape_mistake, reversed(found))).values())[::-1]
     if mistakes:
         raise OnRecordError("\n  ".join(mistakes[:MISTAKES_SHOWN]))
-    models = settings.models.model_dump(exclude={"device"}, exclude_none=True)
+    located = {"models": _located(settings.models, folder), "phrasing": _located(settings.phrasing, folder)}
+    return settings.model_copy(update=located)
+
+
+def _located(section: Section, folder: Path) -> Section:
+    """With a whole path for each model that is a file or a folder. Anything else is a hub name."""
+    models = section.model_dump(exclude={"device", "deadline_seconds", "threads"})
     paths = {key: folder / Path(source).expanduser() for key, source in models.items() if source}
-    local = {key: str(path) for key, path in paths.items() if path.exists()}  # Anything else is a hub name.
-    return settings.model_copy(update={"models": settings.models.model_copy(update=local)})
+    return section.model_copy(update={key: str(path) for key, path in paths.items() if path.exists()})
 
 
 def _syntax_mistake(error: str, content: str) -> str:

@@ -47,7 +47,8 @@ def models(
     if to:
         carried.fill(to, cache.in_use)
         print_line(f"Carry {to} to the other machine, and there set {cache.CARRIED} to its path.")
-        for source in filter(lambda s: s and Path(s).is_absolute(), settings.models.model_dump().values()):
+        sources = (*settings.models.model_dump().values(), *settings.phrasing.model_dump().values())
+        for source in filter(lambda s: isinstance(s, str) and Path(s).is_absolute(), sources):
             print_line(f"Carry {source} too: agent.toml names it by its path.")
     else:
         print_line(f"Every model that {settings.name} needs is here, and loads.")
