@@ -23,7 +23,7 @@ def export(source: Path, target: Path, adapter: Path | None) -> None:
     tokenizer = json.loads((source / "tokenizer.json").read_text(encoding="utf-8"))
     splits_digits = '"Digits"' in json.dumps(tokenizer["pre_tokenizer"])
     if config.get("model_type") != "llama" or config.get("rope_scaling") or not splits_digits:
-        raise OnRecordError("Only SmolLM2 models are converted. Set models.decider to a GGUF file of any other.")
+        raise OnRecordError("Only SmolLM2 models are converted. For any other, name a GGUF file in agent.toml.")
     writer = gguf.GGUFWriter(target, "llama")
     _describe(writer, config, tokenizer)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
