@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 def ground(agent: "Agent", state: State, turn: Turn, now: datetime) -> Evidence:
     keys = agent.ear.tongue.data["keypad"]
-    dictating = state.last.asking in ("phone", "code", "value")
+    # A lone 0 is no phone number or code, so there too it asks for a person.
+    dictating = state.last.asking == "value" or (state.last.asking in ("phone", "code") and turn.text != "0")
     text = keys.get(turn.text.rstrip("#"), turn.text) if turn.kind == "keypad" and not dictating else turn.text
     utterance = agent.ear.utterance(text)
     if not utterance.tokens:

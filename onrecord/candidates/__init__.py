@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from onrecord.candidates.courtesies import courtesies
+from onrecord.actions import Person
+from onrecord.candidates.courtesies import courtesies, names_route
 from onrecord.candidates.items import quotes, searches
 from onrecord.candidates.passages import hours, passages
 from onrecord.candidates.support import DOUBT, LIKELY, SURE
@@ -21,6 +22,8 @@ def candidates(agent: "Agent", evidence: Evidence) -> tuple[Candidate, ...]:
     heard = evidence.heard
     if "person_only" in heard.cues:
         return (Candidate(agent.refusal("person_only"), SURE),)
+    if names_route(agent, evidence):
+        return (Candidate(Person(), SURE),)
     best: dict[str, Candidate] = {}
     for candidate in sorted((c for lister in LISTERS for c in lister(agent, evidence)), key=lambda c: -c.support):
         best.setdefault(candidate.action.action, candidate)
