@@ -72,6 +72,8 @@ def _turns(exchanges: Sequence[Exchange], disguise: Disguise) -> list[dict[str, 
     turns, asked = [], None
     for exchange in exchanges:
         assert exchange.turn
+        if exchange.turn.kind == "transfer":  # The line's word, and not the caller's.
+            continue
         asking = exchange.detail.get("asking")
         said = disguise.text(exchange.turn.text, asked, whole_phone=asking != "phone")
         turn: dict[str, Any] = {"say": said[:LONGEST_TURN], "interrupts": exchange.turn.after_reply is None}

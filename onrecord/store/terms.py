@@ -10,10 +10,26 @@ from onrecord.retrieval.terms import lexicon
 from onrecord.turn import Reply
 
 CallOutcome = Literal[
-    "answered", "refused", "booked", "moved", "cancelled", "callback", "transaction", "unconfirmed", "emergency"
+    "answered",
+    "refused",
+    "booked",
+    "moved",
+    "cancelled",
+    "callback",
+    "texted",
+    "transferred",
+    "transaction",
+    "unconfirmed",
+    "emergency",
 ]
 OUTCOMES: tuple[CallOutcome, ...] = get_args(CallOutcome)
-WRITTEN: dict[str, CallOutcome] = {"book": "booked", "move": "moved", "cancel": "cancelled", "callback": "callback"}
+WRITTEN: dict[str, CallOutcome] = {
+    "book": "booked",
+    "move": "moved",
+    "cancel": "cancelled",
+    "callback": "callback",
+    "text": "texted",
+}
 FEWEST_DIGITS, MOST_DIGITS = 4, 8
 """A number is found by its last digits, which no country code or trunk prefix changes."""
 LONGEST_TERM = 40
@@ -59,6 +75,8 @@ def _outcomes(reply: Reply) -> Iterator[CallOutcome]:
         yield WRITTEN.get(str(reply.committed.get("operation")), "transaction")
     if reply.route == "emergency":
         yield "emergency"
+    elif reply.route and reply.ends_call:
+        yield "transferred"
     if any(phrase.startswith("refuse_") for phrase in phrases):
         yield "refused"
     if phrases & {"failed", "unknown"}:
