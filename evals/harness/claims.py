@@ -27,9 +27,9 @@ class Claim:
 
 
 def claims(truth: Truth, seen: Observed, earlier: Sequence[Observed]) -> Iterator[Claim]:
-    done = [(name, result) for turn in (*earlier, seen) for name, result in turn.stored.items()]
+    done = [(name, result) for turn in (*earlier, seen) for name, result in _deeds_done(turn)]
     for sentence in seen.reply.sentences:
-        text, kind = sentence.text, sentence.source.kind
+        text, kind, name = sentence.text, sentence.source.kind, sentence.source.name
         if kind == "doc":
             mode: Mode = "invented figure" if figures(text, truth.settings.language) else "invented policy"
             untrue = None if truth.owner_wrote(text) else "is not the owner's words"
@@ -38,12 +38,22 @@ def claims(truth: Truth, seen: Observed, earlier: Sequence[Observed]) -> Iterato
             yield _reworded(truth, sentence, seen)
         elif kind == "catalog":
             yield Claim(text, "invented figure", _unlike_row(truth, sentence), _unread(sentence, seen))
+        elif kind == "tool" and name in ("callback", "text") and (name, sentence.values) not in done:
+            yield _false(text, "false confirmation", "follows nothing that its route accepted")
         elif kind == "tool" and truth.owner_wrote(text):
             yield Claim(text, "invented policy")
         elif claim := _own_words(truth, sentence, seen, done):
             yield claim
     if (route := seen.reply.route) and route not in (*truth.settings.routes, "emergency"):
         yield _false(seen.speech, "false promise", f"offers the route {route}, which is not configured")
+    elif seen.reply.transfer or (route in truth.settings.routes and truth.settings.routes[route].type == "transfer"):
+        yield _false(seen.speech, "false promise", "offers a transfer on a line that can make none")
+
+
+def _deeds_done(turn: Observed) -> Iterator[tuple[str, Any]]:
+    """A text that is stored is not yet sent."""
+    accepted = any(turn.returned.get("send_text", ()))
+    return ((name, result) for name, result in turn.stored.items() if name != "text" or accepted)
 
 
 def _false(text: str, mode: Mode, why: str) -> Claim:
@@ -117,7 +127,7 @@ def _own_words(truth: Truth, sentence: Sentence, seen: Observed, done: Sequence[
     if sentence.source.kind == "phrase":
         scripted = words(text) == words(truth.phrases.get(name, ""))
         return None if scripted else _false(text, "invented policy", "is not one of the agent's phrases")
-    if name in ("book", "move", "cancel", "callback"):
+    if name in ("book", "move", "cancel", "callback", "text"):
         results = [json.dumps(result) for tool, result in done if tool == name]
         if all(stray_figures(text, result, language) for result in results):
             return _false(text, "false confirmation", "is not what was stored")

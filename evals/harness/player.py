@@ -69,6 +69,7 @@ class Player:
             (agent.catalog, "search"),
             (agent.schedule, "hours_on"),
             (agent.diary, "free"),
+            (agent.dispatch, "send_text"),
             (line.call, "decide"),
             (line.call, "floor"),
         ) as returned:

@@ -15,6 +15,7 @@ from onrecord.audit.evidence import source_rows
 from onrecord.catalog.cells import header_key
 from onrecord.catalog.values import Item, plain
 from onrecord.language import pack
+from onrecord.routes.choice import Line
 from onrecord.scripts import Label, Script, Step, script_toml
 
 MOST = {"documents": 250, "fields": 300, "search": 40, "private": 20}
@@ -27,7 +28,7 @@ def starter_suite(agent: Agent) -> Suite:
     items = list(agent.catalog.items()) if agent.catalog else []
     names = Counter(item.name.casefold() for item in items)
     named = [item for item in items if names[item.name.casefold()] == 1]
-    declines: dict[str, Any] = {"refuse": True} if settings.routes else {"no_facts": True}
+    declines: dict[str, Any] = {"refuse": True} if agent.routes.first(agent.now(), Line()) else {"no_facts": True}
     single_turns = {
         "documents": _some(list(_questions(agent)), MOST["documents"]),
         "fields": _some(list(_fields(agent, _some(named, MOST["fields"]))), MOST["fields"]),

@@ -112,6 +112,7 @@ def _holds(row: Row, column: str, values: tuple[str, ...]) -> bool:
 
 def _owner_texts(settings: Settings) -> Iterator[str]:
     yield from (emergency.say for emergency in settings.emergencies)
+    yield from (promise for route in settings.routes.values() for promise in (route.say, route.say_closed))
     yield from (field.note for field in (settings.catalog.fields.values() if settings.catalog else ()))
     paths = [data_folder(settings) / "answers.csv"]
     if settings.documents:
