@@ -7,6 +7,7 @@ from itertools import product
 from onrecord.catalog.catalog import Catalog
 from onrecord.catalog.values import Item
 from onrecord.knowledge import Knowledge
+from onrecord.language import pack
 from onrecord.sentence import Sentence
 from onrecord.settings import Settings
 
@@ -44,6 +45,12 @@ class Subject:
         yield from ((key, template) for key, template in self.owner_templates() if template)
         for number, emergency in enumerate(self.settings.emergencies, 1):
             yield f"emergencies[{number}].say", emergency.say
+        for name, route in self.settings.routes.items():
+            written = route.model_dump(include={"say", "say_closed", "link", "item_link"})
+            yield from ((f"routes.{name}.{key}", text) for key, text in written.items() if text)
+        if self.settings.notify.sms:
+            texts = pack(self.settings.language, "routes")["texts"]
+            yield from ((f"texts.{key}", template) for key, template in texts.items())
         for reading in self.knowledge.readings():
             yield f"doc:{reading.passage}", " ".join(reading.sentences)
         for item, column in self.cells():

@@ -31,6 +31,16 @@ def courtesies(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     yield from _routes(agent, evidence)
 
 
+def names_route(agent: "Agent", evidence: Evidence) -> bool:
+    """ "Call me back about Willow Court" asks nothing about Willow Court, and the model knows nothing of texts."""
+    heard, draft = evidence.heard, evidence.state.draft
+    if draft or heard.asked.columns or (heard.question and "request" not in heard.cues):
+        return False
+    wishes = agent.routes.wishes(agent.ear.utterance(evidence.turn.text))
+    texts = "text" in wishes and agent.settings.notify.sms
+    return bool(texts or (evidence.items and wishes & {"transfer", "callback"}))
+
+
 def _routes(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     cues, draft = evidence.heard.cues, evidence.state.draft
     wishes, operation = agent.routes.wishes(agent.ear.utterance(evidence.turn.text)), draft and draft.operation

@@ -27,7 +27,10 @@ def person(scene: Scene) -> Step:
         if agent.routes.available(offer.route, scene.evidence.now, scene.line):
             return _start(scene, offer.route, "of_course")
         return route_after(scene, _unavailable(scene, agent.routes.types[offer.route]))
-    wishes = agent.routes.wishes(agent.ear.utterance(scene.evidence.turn.text))
+    heard, items, text = scene.evidence.heard, scene.evidence.items, scene.evidence.turn.text
+    if heard.unknown or heard.when or items:  # The request says what it is about.
+        scene = scene.having(reason=text, focus=items[0] if len(items) == 1 else scene.state.focus)
+    wishes = agent.routes.wishes(agent.ear.utterance(text))
     if "transfer" in wishes or not wishes & {"callback", "text"}:
         return nearest_person(scene)
     if "callback" in wishes:

@@ -80,7 +80,7 @@ def _over_transfer(scene: Scene, action: Action | Reflex, route: str) -> Step:
     """The caller spoke before the announcement had ended, so nobody has been rung."""
     if action in IN_PASSING:
         return routing.person(scene) if action == Person() else routing.nearest_person(scene)
-    done = _respond(scene, action)
+    done = _respond(scene, Chat(action="drop") if action == "no" else action)
     if _awaits(done) or done.ends_call or done.route or done.prompt.anything_else:
         return done
     return done.then(routing.offer_transfer(scene.following(done), route))

@@ -14,11 +14,11 @@ def summary(scene: Scene) -> str:
     agent, state = scene.agent, scene.state
     words, name = agent.dispatch.writing.words["summary"], state.name or (state.draft and state.draft.name)
     criteria = state.hunt and state.hunt.criteria
+    stopped = (state.draft and unfinished(scene, state.draft)) or state.stopped
     matter = [
-        state.draft and unfinished(scene, state.draft),
-        state.focus and not state.draft and words["item"].format(item=agent.item_label(state.focus)),
+        stopped,
+        state.focus and not stopped and words["item"].format(item=agent.item_label(state.focus)),
         state.reason and words["reason"].format(words=shorten(state.reason, LONGEST_QUOTE, placeholder="…")),
-        state.stopped,
         criteria and words["search"].format(criteria=agent.describer.criteria(criteria).text),
         state.told and words["told"].format(sentences=" ".join(state.told)),
     ]

@@ -35,7 +35,8 @@ class Routes:
         self._routes, self._texts = settings.routes, texts
         self._hours = {name: hours_of(route, settings) for name, route in settings.routes.items()}
         self.types = {name: route.type for name, route in settings.routes.items()}
-        wishes = pack(settings.language, "routes")["wishes"].items()
+        words = pack(settings.language, "routes")
+        wishes, self._denials = words["wishes"].items(), words["denials"]
         self._wishes = Phrasebook(tongue(settings.language), ((p, wish) for wish, phrases in wishes for p in phrases))
 
     def first(
@@ -54,5 +55,10 @@ class Routes:
         return route.type == "callback" or self._texts.possible(line.call)
 
     def wishes(self, utterance: Utterance) -> set[str]:
-        """The keys of `[wishes]` in the language pack whose words occur."""
-        return {wish for _, wishes in self._wishes.everywhere(utterance) for wish in wishes}
+        """The keys of `[wishes]` in the language pack whose words occur, and are not denied."""
+        found = self._wishes.everywhere(utterance)
+        return {wish for span, wishes in found if not self._denied(utterance, span.start) for wish in wishes}
+
+    def _denied(self, utterance: Utterance, start: int) -> bool:
+        clause = utterance.tokens[start].clause
+        return any(token.word in self._denials for token in utterance.tokens[:start] if token.clause == clause)

@@ -12,8 +12,8 @@ from sqlalchemy import Connection, Engine, func, select
 from onrecord.errors import OnRecordError
 from onrecord.routes.carrier import Carrier
 from onrecord.routes.courier import Courier
-from onrecord.routes.outbox import UNDELIVERED, Channel, Outbox, count, enqueue
-from onrecord.routes.texts import TEXT, Texts
+from onrecord.routes.outbox import TEXT, UNDELIVERED, Channel, Outbox, count, enqueue
+from onrecord.routes.texts import Texts
 from onrecord.routes.writing import Writing
 from onrecord.settings import Settings
 from onrecord.store.callbacks import add_callback
@@ -54,20 +54,8 @@ class Dispatch:
         when = {"start": booking.start.isoformat(), "end": booking.end.isoformat()}
         who = {"name": booking.name, "phone": booking.phone, "by": "caller" if call else "staff"}
         self._tell_staff(connection, BOOKING_EVENTS[operation], what | when | who, call, now)
-        if operation != "book" and (mobile := self.texts.mobile(booking.phone)):
-            confirmations = (
-                TEXT,
-                deliveries.c.phone == mobile,
-                deliveries.c.payload["code"].as_string() == booking.code,
-            )
-            # Whoever asked for this booking's confirmation by text would otherwise still rely on it.
-            relied_on = operation == "cancel" and not call and count(connection, *confirmations)
-            outdated = deliveries.update().where(*confirmations, UNDELIVERED)
-            connection.execute(outdated.values(due=None, problem="The booking has changed since, so it is not sent."))
-            if relied_on:
-                said = {"kind": booking.kind.replace("_", " "), "when": self.writing.when(booking.start)}
-                notice = {"text": self.writing.text("cancelled_by_staff", **said), "code": booking.code}
-                enqueue(connection, "sms", notice, "", mobile, held=False)
+        if mobile := self.texts.mobile(booking.phone):
+            self._correct_texts(connection, operation, booking, mobile, by_staff=not call)
 
     def transfer_started(self, call: str, transfer: Transfer, phone: str | None, now: datetime) -> None:
         what = {"route": transfer.route, "to": transfer.to, "summary": transfer.summary, "phone": phone}
@@ -115,6 +103,18 @@ class Dispatch:
         if not (mobile and self.texts.within_limits(connection, call, mobile)):
             raise OnRecordError("The number or the limits of [notify.sms] do not allow this text.")
         return enqueue(connection, "sms", {"text": text.message, "code": text.booking}, call, mobile, held=True)
+
+    def _correct_texts(
+        self, connection: Connection, operation: str, booking: "Booking", mobile: str, by_staff: bool
+    ) -> None:
+        """A caller who asked for this booking's confirmation by text would otherwise go on relying on it."""
+        earlier = (TEXT, deliveries.c.phone == mobile, deliveries.c.payload["code"].as_string() == booking.code)
+        outdated = deliveries.update().where(*earlier, UNDELIVERED)
+        connection.execute(outdated.values(due=None, problem="The booking has changed since, so it is not sent."))
+        if by_staff and count(connection, *earlier):
+            key = "cancelled_by_staff" if operation == "cancel" else "moved_by_staff"
+            text = self.writing.text(key, kind=booking.kind.replace("_", " "), when=self.writing.when(booking.start))
+            enqueue(connection, "sms", {"text": text, "code": booking.code}, "", mobile, held=False)
 
     def _tell_staff(
         self, connection: Connection, event: str, data: Mapping[str, Any], call: str | None, now: datetime

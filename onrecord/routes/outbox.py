@@ -17,7 +17,9 @@ Delivery = Row[Any]
 
 LEASE = timedelta(minutes=2)
 """Longer than any attempt. If a server dies in the middle of one, the delivery falls due again after this."""
-UNDELIVERED = deliveries.c.delivered.is_(None)
+UNDELIVERED, WAITING = deliveries.c.delivered.is_(None), deliveries.c.due.is_not(None)
+TEXT = deliveries.c.channel == "sms"
+GONE = "This message is no longer waiting to be sent."
 
 
 def enqueue(
@@ -56,7 +58,7 @@ class Outbox:
 
     def failed(self, key: str, problem: str, wait: timedelta | None) -> None:
         """With no `wait`, it is given up."""
-        self._change(key, problem=problem, due=None if wait is None else datetime.now(UTC) + wait)
+        self._change(key, WAITING, problem=problem, due=None if wait is None else datetime.now(UTC) + wait)
 
     def undelivered(self, limit: int | None = None, offset: int = 0) -> Sequence[Delivery]:
         query = select(deliveries).where(UNDELIVERED).order_by(deliveries.c.at, deliveries.c.id)
@@ -68,13 +70,14 @@ class Outbox:
             return count(connection, UNDELIVERED)
 
     def hasten(self, key: str) -> None:
-        if not self._change(key, due=datetime.now(UTC)):
-            raise OnRecordError("This message has been delivered or dismissed already.")
+        """A text that was given up stays so: it is refused, late or out of date."""
+        if not self._change(key, WAITING | ~TEXT, due=datetime.now(UTC)):
+            raise OnRecordError(GONE)
 
-    def dismiss(self, key: str) -> None:
+    def discard(self, key: str) -> None:
         with transaction(self._engine) as connection:
             if not connection.execute(deliveries.delete().where(deliveries.c.id == key, UNDELIVERED)).rowcount:
-                raise OnRecordError("This message has been delivered or dismissed already.")
+                raise OnRecordError(GONE)
 
     def _take(self, *tests: ColumnElement[bool]) -> Delivery | None:
         """One statement both tests and takes, so of several servers only one gets the row."""
@@ -82,7 +85,7 @@ class Outbox:
         with transaction(self._engine) as connection:
             return connection.execute(deliveries.update().where(*tests).values(lease).returning(deliveries)).first()
 
-    def _change(self, key: str, **values: object) -> bool:
+    def _change(self, key: str, *tests: ColumnElement[bool], **values: object) -> bool:
         with transaction(self._engine) as connection:
-            this = deliveries.update().where(deliveries.c.id == key, UNDELIVERED)
+            this = deliveries.update().where(deliveries.c.id == key, UNDELIVERED, *tests)
             return bool(connection.execute(this.values(values)).rowcount)

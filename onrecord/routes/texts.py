@@ -8,13 +8,12 @@ from sqlalchemy import Connection, Engine
 
 from onrecord.errors import SourceUnavailable
 from onrecord.hearing.contact import region
-from onrecord.routes.outbox import count
+from onrecord.routes.outbox import TEXT, WAITING, count
 from onrecord.settings import Settings
 from onrecord.store.database import transaction
 from onrecord.store.tables import deliveries
 
 MOBILE = (PhoneNumberType.MOBILE, PhoneNumberType.FIXED_LINE_OR_MOBILE)
-TEXT = deliveries.c.channel == "sms"
 
 
 class Texts:
@@ -39,7 +38,7 @@ class Texts:
             return False
         try:
             with transaction(self._engine) as connection:
-                failing = count(connection, TEXT, deliveries.c.due.is_not(None), deliveries.c.problem.is_not(None))
+                failing = count(connection, TEXT, WAITING, deliveries.c.problem.is_not(None))
                 return not failing and self.within_limits(connection, call, mobile)
         except SourceUnavailable:
             return False

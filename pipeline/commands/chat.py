@@ -19,7 +19,7 @@ def chat(
         str | None, typer.Option(help="Stop the clock at this time in the agent's zone, such as 2030-03-01T08:00.")
     ] = None,
 ) -> None:
-    """Talk to the agent in text. Bookings are real."""
+    """Talk to the agent in text. Bookings are real, and so are mail, webhooks and texts."""
     from onrecord.config import load_settings
 
     settings = load_settings(agent)
@@ -29,12 +29,13 @@ def chat(
     from pipeline.chat import converse, serve_lines
 
     loaded = load_agent(settings, (lambda: moment) if moment else None)
-    if json:
-        serve_lines(loaded, sys.stdin.buffer, sys.stdout)
-    else:
-        if isinstance(sys.stdin, io.TextIOWrapper):
-            sys.stdin.reconfigure(errors="replace")
-        converse(loaded)
+    with loaded.dispatch.running():
+        if json:
+            serve_lines(loaded, sys.stdin.buffer, sys.stdout)
+        else:
+            if isinstance(sys.stdin, io.TextIOWrapper):
+                sys.stdin.reconfigure(errors="replace")
+            converse(loaded)
 
 
 def _moment(text: str, zone: ZoneInfo) -> datetime:

@@ -4,6 +4,7 @@ from fastapi import APIRouter, Depends
 
 from onrecord.agent import Agent
 from pipeline.console.calls import call_routes
+from pipeline.console.deliveries import delivery_routes
 from pipeline.console.desk import desk_routes
 from pipeline.console.login import Gate
 from pipeline.console.pages import Pages
@@ -15,6 +16,6 @@ def console_router(agent: Agent) -> APIRouter:
     gate = Gate(agent, pages)
     console = APIRouter()
     console.include_router(gate.routes())
-    for routes in (call_routes, question_routes, desk_routes):
+    for routes in (call_routes, question_routes, desk_routes, delivery_routes):
         console.include_router(routes(agent, pages), dependencies=[Depends(gate.admit)])
     return console

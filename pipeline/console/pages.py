@@ -90,6 +90,7 @@ class Pages:
     def show(self, request: Request, template: str, status: int = 200, **context: object) -> Response:
         """A page for someone who is signed in."""
         backlog = self.desk.backlog(self._agent.now()) | {"unsettled": len(self.journal.unsettled())}
+        backlog["deliveries"] = self._agent.dispatch.undelivered()
         done = self.words["done"].get(request.query_params.get("done"))
         shared = {"csrf": request.state.csrf, "backlog": backlog, "done": done, "problem": None}
         return self.render(template, status, **shared | context)
