@@ -9,7 +9,8 @@ from pipecat.processors.frame_processor import FrameDirection, FrameProcessor
 from onrecord.turn import Asking
 from processors.frames import KeysFrame
 
-TAKES_DIGITS = ("phone", "code", "value", "item", "date", "time")
+TAKES_DIGITS = ("phone", "code", "value", "item", "date", "time", "name")
+"""A booking number may be given in place of a name."""
 BETWEEN_KEYS = 3.0
 MOST_KEYS = 32
 
