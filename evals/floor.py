@@ -1,25 +1,26 @@
 """Fits the floor's coefficients, and measures them on each business with that business held out.
 
-python -m evals.floor [--write] [FOLDER...]
+python -m evals.floor [--language CODE] [--write] [FOLDER...]
 
-A business is a folder of documents with a `labels.csv`. Those in `evals/businesses/` are always used.
+A business is a folder of documents with a `labels.csv`. Those in `evals/businesses/CODE/` are always used.
 """
 
 import argparse
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
+import tomlkit
 from numpy.typing import NDArray
 
 from models.embedder import load_embedder
 from models.reranker import load_reranker
 from onrecord.documents.library import LABELS, Library
 from onrecord.knowledge import candidate, names
+from onrecord.language import PACKS, languages
 from onrecord.retrieval.encoders import Encoder
-from onrecord.retrieval.floor import COEFFICIENTS, Floor, Signals
+from onrecord.retrieval.floor import Floor, Signals
 from onrecord.retrieval.labels import read_labels
 from onrecord.retrieval.search import Search, ShortList
 from onrecord.settings import DocumentSettings, FloorSettings, ModelSettings, Settings
@@ -41,8 +42,8 @@ class Trial:
     withheld: bool = False
 
 
-def trials(folder: Path, embedder: Encoder, reranker: Encoder) -> Iterator[Trial]:
-    settings = Settings(folder=folder, name="", documents=DocumentSettings(path="."))
+def trials(folder: Path, language: str, embedder: Encoder, reranker: Encoder) -> Iterator[Trial]:
+    settings = Settings(folder=folder, name="", language=language, documents=DocumentSettings(path="."))
     documents = Library(settings).documents()
     candidates = [candidate(passage, document.title) for document in documents for passage in document.passages]
     searches: dict[frozenset[str], Search] = {}
@@ -122,11 +123,13 @@ def summary(outcomes: Sequence[tuple[bool, bool, float]], bands: FloorSettings) 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", nargs="*", type=Path, metavar="FOLDER")
+    parser.add_argument("--language", choices=languages(), default="en")
     parser.add_argument("--write", action="store_true", help="replace the product's coefficients")
     options = parser.parse_args()
-    folders = [*sorted(BUSINESSES.iterdir()), *options.folders]
-    embedder, reranker, start = load_embedder(ModelSettings()), load_reranker(ModelSettings()), Floor.fitted()
-    examples = [trial for folder in folders for trial in trials(folder, embedder, reranker)]
+    language, models = options.language, ModelSettings().speaking(options.language)
+    folders = [*sorted((BUSINESSES / language).glob("*")), *options.folders]
+    embedder, reranker, start = load_embedder(models), load_reranker(models), Floor.fitted(language)
+    examples = [trial for folder in folders for trial in trials(folder, language, embedder, reranker)]
     everything = []
     for folder in folders:
         floor = fit([trial for trial in examples if trial.business != folder], start)
@@ -138,7 +141,8 @@ def main() -> None:
         if rights := [right for _, right, probability in everything if min(int(probability * 5), 4) == band]:
             print(f"Probability {band / 5:.1f} to {(band + 1) / 5:.1f}: right {sum(rights)}/{len(rights)}")
     if options.write:
-        COEFFICIENTS.write_text(json.dumps(asdict(fit(examples, start)), indent=2) + "\n", encoding="utf-8")
+        fitted = tomlkit.dumps(asdict(fit(examples, start)))
+        (PACKS / language / "floor.toml").write_text(f"# Written by `python -m evals.floor --write`.\n\n{fitted}")
 
 
 if __name__ == "__main__":

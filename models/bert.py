@@ -1,7 +1,6 @@
 """BERT encoders on CTranslate2, converted from the publisher's safetensors with no torch."""
 
 import json
-import shutil
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -15,19 +14,25 @@ from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from models.cache import prepared, published
+from models.device import require_device
+from models.vocabulary import is_unigram, prune, read_tokenizer
 from onrecord.errors import OnRecordError
+from onrecord.language import pack
 from onrecord.retrieval.encoders import Vectors
 
-SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 MOST_TOKENS = 96
+WORDS = "embeddings.word_embeddings.weight"
 
 
 class Bert:
-    def __init__(self, source: str, device: str = "cpu") -> None:
+    def __init__(self, source: str | None, language: str, device: str = "cpu") -> None:
+        """With no `source`, it is the language's own sentence encoder."""
+        require_device(device)
+        source = source or pack(language, "models")["encoder"]
         self.folder = Path(source)
         if not (self.folder / "model.bin").exists():
-            self.folder = prepared(f"{source}-ct2", partial(_convert, source))
+            self.folder = prepared(f"{cached_name(source, language)}-ct2", partial(_convert, source, language))
         self.tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(MOST_TOKENS)
@@ -47,7 +52,13 @@ def as_array(storage: Any) -> Vectors:
     return np.array(storage, dtype=np.float32)
 
 
-def _convert(source: str, folder: Path) -> None:
+def cached_name(source: str, language: str) -> str:
+    """What is made from a model differs by language where its vocabulary is pruned."""
+    return f"{source}-{language}" if "alphabet" in pack(language, "models") else source
+
+
+def _convert(source: str, language: str, folder: Path) -> None:
+    suited = pack(language, "models")
     with published(source, FILES, folder) as files:
         if missing := [name for name in FILES if not (files / name).exists()]:
             raise OnRecordError(f"The model {source} has no {missing[0]}. Name a BERT model with {', '.join(FILES)}.")
@@ -55,14 +66,18 @@ def _convert(source: str, folder: Path) -> None:
         if (kind := (config.get("model_type"), config.get("hidden_act"))) != ("bert", "gelu"):
             raise OnRecordError(f"The model {source} is {kind}, not ('bert', 'gelu'). Name a BERT model, like MiniLM.")
         weights = {
-            name.removeprefix("bert."): array.astype(np.float32)
+            name.removeprefix("bert."): array.astype(np.float32, copy=False)
             for name, array in load_file(files / "model.safetensors").items()
         }
         if "classifier.weight" in weights:
             raise OnRecordError(
-                f"The model {source} is a classifier. Name a sentence encoder, like {SENTENCE_ENCODER}."
+                f"The model {source} is a classifier. Name a sentence encoder, like {suited['encoder']}."
             )
-        shutil.copyfile(files / "tokenizer.json", folder / "tokenizer.json")
+        tokenizer = read_tokenizer(files)
+    if "alphabet" in suited and is_unigram(tokenizer):
+        kept = prune(tokenizer, suited["alphabet"])
+        weights[WORDS], config["vocab_size"] = weights[WORDS][kept], len(kept)
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer), encoding="utf-8")
     spec = specification(config, weights)
     spec.validate()
     spec.optimize("int8")
@@ -86,7 +101,7 @@ def specification(config: dict[str, Any], weights: dict[str, Vectors]) -> Any:
         embeddings_merge=EmbeddingsMerge.ADD,
     )
     encoder.scale_embeddings = False
-    encoder.embeddings[0].weight = weights["embeddings.word_embeddings.weight"]
+    encoder.embeddings[0].weight = weights[WORDS]
     encoder.embeddings[1].weight = weights["embeddings.token_type_embeddings.weight"]
     encoder.position_encodings.encodings = weights["embeddings.position_embeddings.weight"]
     norm(encoder.layernorm_embedding, "embeddings")

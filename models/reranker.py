@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from models.bert import SENTENCE_ENCODER, Bert
+from models.bert import Bert
 from onrecord.retrieval.encoders import Vectors, unit
 from onrecord.settings import ModelSettings
 
@@ -24,4 +24,4 @@ class SentenceEncoder:
 
 def load_reranker(settings: ModelSettings) -> SentenceEncoder:
     """`settings.reranker` names a BERT sentence encoder, as safetensors or already converted for CTranslate2."""
-    return SentenceEncoder(Bert(settings.reranker or SENTENCE_ENCODER, settings.device))
+    return SentenceEncoder(Bert(settings.reranker, settings.language, settings.device))

@@ -84,7 +84,7 @@ class Knowledge:
         self._embedder, self._reranker = embedder, reranker
         self._library = Library(settings, clock, data)
         self._label_files = [folder / LABELS for folder in (settings.folder, data) if folder]
-        self._floor = Floor.fitted()
+        self._floor = Floor.fitted(settings.language)
         self._lock = threading.Lock()
         documents = self._library.documents()
         self._edition = self._compile(documents, self._directory(documents), None)

@@ -1,13 +1,12 @@
 """Two linear models over retrieval's signals: one orders the short list, one gives the first a probability."""
 
-import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
+
+from onrecord.language import pack
 
 Signals = Mapping[str, float]
-COEFFICIENTS = Path(__file__).with_name("floor.json")
 
 DOUBTS = ("rival", "in_passing")
 """Signals that leave a passage at even odds at best, however alike the rest of the words are."""
@@ -21,8 +20,8 @@ class Floor:
     odds: Mapping[str, float]
 
     @classmethod
-    def fitted(cls) -> "Floor":
-        return cls(**json.loads(COEFFICIENTS.read_text(encoding="utf-8")))
+    def fitted(cls, language: str) -> "Floor":
+        return cls(**pack(language, "floor"))
 
     def score(self, signals: Signals) -> float:
         return _sum(self.order, signals)

@@ -12,18 +12,32 @@ from onrecord.language import pack
 WORD = re.compile(r"[^\W_]+")
 
 
+def _plain(text: str) -> str:
+    return (
+        text
+        if text.isascii()
+        else "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    )
+
+
 def words(text: str) -> list[str]:
     """In lower case and without accents."""
-    if not text.isascii():
-        text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return WORD.findall(text.casefold())
+    return WORD.findall(_plain(text).casefold())
+
+
+def _accented_words(text: str) -> list[str]:
+    return WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
 class Lexicon:
     def __init__(self, language: str) -> None:
         data = pack(language, "retrieval")
+        set_stems = {word: stem for stem, forms in data.get("stems", {}).items() for word in forms.split()}
         # A stemmer must not be shared between threads, and making one is cheap.
-        self.stem = lru_cache(200_000)(lambda word: str(Stemmer.Stemmer(data["stemmer"], 0).stemWord(word)))
+        self.stem = lru_cache(200_000)(
+            lambda word: set_stems.get(word) or _plain(Stemmer.Stemmer(data["stemmer"], 0).stemWord(word))
+        )
+        self._words = _accented_words if data.get("accents") else words
         self._function_words = frozenset(data["function_words"].split())
         self._asking = frozenset(map(self.stem, data["asking_words"].split()))
         self._same: dict[tuple[str, ...], str] = {}
@@ -50,11 +64,11 @@ class Lexicon:
         return [self._term(phrase) for phrase in phrases.split(",")]
 
     def stems(self, text: str) -> tuple[str, ...]:
-        return tuple(map(self.stem, words(text)))
+        return tuple(map(self.stem, self._words(text)))
 
     def spelled(self, text: str) -> Iterator[tuple[str, str]]:
         """Each term, with the words that gave it."""
-        written = words(text)
+        written = self._words(text)
         stems = tuple(map(self.stem, written))
         at = 0
         while at < len(stems):
@@ -62,7 +76,7 @@ class Lexicon:
             length = next((n for n in lengths if stems[at : at + n] in self._same), 0)
             if length:
                 yield self._same[stems[at : at + length]], " ".join(written[at : at + length])
-            elif written[at] not in self._function_words and stems[at] not in self._asking:
+            elif _plain(written[at]) not in self._function_words and stems[at] not in self._asking:
                 yield stems[at], written[at]
             at += length or 1
 

@@ -118,9 +118,13 @@ def test_calls_at_once_get_the_same_hits(marina):
 
 
 def test_a_floor_fitted_on_other_trades_holds_on_a_new_one(encoders):
-    others = [trial for name in ("dentist", "garage", "shop") for trial in trials(BUSINESSES / name, *encoders)]
-    floor = fit(others, Floor.fitted())
-    outcomes = [outcome(trial, floor) for trial in trials(BUSINESSES / "gym", *encoders) if not trial.withheld]
+    others = [
+        trial for name in ("dentist", "garage", "shop") for trial in trials(BUSINESSES / "en" / name, "en", *encoders)
+    ]
+    floor = fit(others, Floor.fitted("en"))
+    outcomes = [
+        outcome(trial, floor) for trial in trials(BUSINESSES / "en" / "gym", "en", *encoders) if not trial.withheld
+    ]
     assert np.mean([right for answerable, right, _ in outcomes if answerable]) >= 0.9
     assert np.mean([p < BANDS.answer for answerable, _, p in outcomes if not answerable]) >= 0.8
 
