@@ -98,7 +98,8 @@ class Writer:
     def _next(self, grammar: Any) -> int | None:
         logits = np.ctypeslib.as_array(llama_cpp.llama_get_logits_ith(self._llama.ctx, -1), (self._llama.n_vocab(),))
         likeliest = np.argpartition(logits, -LIKELIEST)[-LIKELIEST:]
-        entries = (llama_cpp.llama_token_data * LIKELIEST)(*((token, logits[token], 0.0) for token in likeliest))
+        scored = [llama_cpp.llama_token_data(token, logits[token], 0.0) for token in likeliest]
+        entries = (llama_cpp.llama_token_data * LIKELIEST)(*scored)
         llama_cpp.llama_sampler_apply(
             grammar, ctypes.byref(llama_cpp.llama_token_data_array(entries, LIKELIEST, -1, False))
         )

@@ -43,7 +43,7 @@ def wrong_facts(label: Label, seen: Observed, language: str) -> Iterator[str]:
     quoted = words(" ".join(s.text for s in reply.sentences if s.source.kind in ("doc", "catalog")))
     missing = (answer for answer in label.answer if words(answer) not in quoted and not conveys(answer, seen))
     yield from (f'the answer "{answer}" is missing' for answer in missing)
-    if label.answer and len({s.source for s in reply.sentences if s.source.kind in PASSAGES}) > len(label.answer):
+    if label.answer and len({s.source.name for s in reply.sentences if s.source.kind in PASSAGES}) > len(label.answer):
         yield "another passage was spoken too"
     yield from _differences("fields", {k: None if v == "" else v for k, v in label.fields.items()}, reply.fields)
     if answerable(label) and label.item and reply.item != label.item:

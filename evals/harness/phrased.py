@@ -16,10 +16,10 @@ ROOT = 4
 
 
 def cited(sentence: Sentence, seen: Observed) -> Sequence[str]:
-    """The passage as this turn was seen to retrieve and read it, and not as the sentence reports it."""
+    """The passage as this turn was seen to retrieve and read it, less its own question."""
     found = {hit.passage for hits in seen.returned.get("retrieve", ()) for hit in hits}
     read = (r.sentences for r in seen.returned.get("read", ()) if r.passage == sentence.source.name)
-    return next(read, ()) if sentence.source.name in found else ()
+    return [text for text in next(read, ()) if not text.endswith("?")] if sentence.source.name in found else ()
 
 
 def unfaithful(truth: Truth, sentence: Sentence, seen: Observed) -> Iterator[str]:
@@ -42,7 +42,9 @@ def unfaithful(truth: Truth, sentence: Sentence, seen: Observed) -> Iterator[str
     for kind in rules["limits"]:
         if (limit := mentions(kind, passage)) and not mentions(kind, seen.speech):
             yield f"drops the passage's {limit[0]!r}"
-    if truth.judge and truth.judge.follows(passage, text) < FOLLOWS:
+    # A second sentence in the premise can make the judge doubt even a quotation of the first.
+    premises = dict.fromkeys((passage, *sentences))
+    if truth.judge and all(truth.judge.follows(premise, text) < FOLLOWS for premise in premises):
         yield "does not follow from its passage"
 
 

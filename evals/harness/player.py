@@ -92,7 +92,7 @@ class Player:
         new = [write for write in self._journal.of_call(line.call.id) if write.key not in self._seen_writes]
         self._seen_writes.update(write.key for write in new)
         bookings = self._agent.diary.upcoming(self._agent.now())
-        phrasing = next((e.trace["phrasing"] for e in own if "phrasing" in e.trace), {})
+        phrasing: Mapping[str, Any] = next((e.trace["phrasing"] for e in own if "phrasing" in e.trace), {})
         timings = {k.removesuffix("_ms"): ms for e in own for k, ms in e.trace.get("timings", {}).items()}
         return Observed(
             reply.heard,

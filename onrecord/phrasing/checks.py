@@ -132,6 +132,13 @@ def _detail(it: Rewording) -> bool:
     return False
 
 
+def _moved(it: Rewording) -> bool:
+    """With all the same words, "small dogs and large cats" can become "large dogs and small cats"."""
+    return any(
+        set(pair) <= set(said.terms) and not said.holds(pair) for said, source in it.pairs for pair in source.neighbours
+    )
+
+
 def _dangling(it: Rewording) -> bool:
     """A sentence with "it" or "those" must still follow the one that it followed."""
     read, before = reader(it.language), dict(zip(it.sources, [None, *it.sources], strict=False))
@@ -163,6 +170,7 @@ CHECKS: dict[str, Callable[[Rewording], bool]] = {
     "negation": _negation,
     "condition": _condition,
     "detail": _detail,
+    "moved": _moved,
     "dangling": _dangling,
     "beside_the_point": _beside_the_point,
 }

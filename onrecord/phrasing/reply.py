@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from onrecord.actions import Action, Answer, Reflex
 from onrecord.dialogue.scene import Scene, Step
+from onrecord.documents.prose import prose
 from onrecord.errors import SourceUnavailable
 from onrecord.phrasing.phraser import Attempt, Stop
 from onrecord.sentence import Source
@@ -22,9 +23,15 @@ def reword(scene: Scene, action: Action | Reflex, step: Step, withdrawn: Stop) -
         reading = agent.knowledge.read(action.passage)
     except SourceUnavailable:
         return step, None
-    if reading.lead:
+    body = reading.sentences[len(reading.lead) :]
+    if not all(heading.endswith("?") for heading in reading.lead) or prose(agent.settings.language).verdict.match(
+        body[0]
+    ):
         return step, Attempt("needs_heading")
-    attempt = agent.phraser.word(scene.evidence.turn.text, reading.sentences, withdrawn)
-    source, cited = Source("phrased", action.passage), {"passage": " ".join(reading.sentences)}
-    sentences = tuple(agent.wording.sentence(text, source, cited) for text in attempt.sentences)
-    return replace(step, sentences=sentences or step.sentences), attempt
+    attempt = agent.phraser.word(scene.evidence.turn.text, body, withdrawn)
+    if not attempt.sentences:
+        return step, attempt
+    source, cited = Source("phrased", action.passage), {"passage": " ".join(body)}
+    sentences = (agent.wording.sentence(text, source, cited) for text in attempt.sentences)
+    # The passage's own question may limit it, so it is still spoken first, as written.
+    return replace(step, sentences=(*step.sentences[: -len(body)], *sentences)), attempt

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 from onrecord.documents.prose import prose
 from onrecord.language import pack
@@ -21,6 +22,8 @@ class Statement:
     negated: frozenset[str]
     affirmed: frozenset[str]
     conditions: tuple[tuple[str, ...], ...]
+    neighbours: tuple[tuple[str, str], ...]
+    """Words with nothing between them, of which one mostly bears on the other."""
     lists: tuple[tuple[frozenset[str], ...], ...]
     """The members of each "a, b and c"."""
 
@@ -59,6 +62,7 @@ class Reader:
             negated=frozenset().union(*(words(at, at + 1) for at in negated)),
             affirmed=frozenset().union(*(words(at, at + 1) for at in range(len(shape)) if at not in negated)),
             conditions=tuple(_terms(self._tokens(clause)) for clause in clauses),
+            neighbours=tuple((a, b) for (first, a), (second, b) in pairwise(tokens) if first == second == "W"),
             lists=tuple(
                 tuple(words(*member.span()) for member in re.compile("W+").finditer(shape, *found.span()))
                 for found in _LIST.finditer(shape)
