@@ -34,6 +34,9 @@ from onrecord.writes import Outcome, Text, Write
 
 logger = logging.getLogger(__name__)
 
+UNSPOKEN = -1
+"""Stands for the number of a reply that the ledger could not take."""
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -62,7 +65,7 @@ class Call:
         self.agent, self._channel, self._screen, self._caller = agent, channel, screen, caller
         # An extension's number, or a word for a withheld one, is nothing to book under or to call back.
         self.state = State(phone=caller if caller and phone_progress(caller, agent.ear.country) == "whole" else None)
-        self._opened = False
+        self._opened, self._unrecorded_replies = False, 0
         self._before: State | None = None
         self._unheard: dict[tuple[int, int], Sentence] = {}
         """Confirmations that the caller has yet to hear, by reply and position."""
@@ -123,7 +126,7 @@ class Call:
     def respond(self, turn: Turn | str) -> Reply:
         """A whole exchange. Given bare text, the reply before it counts as heard to its end."""
         if isinstance(turn, str):
-            self._unheard.clear()
+            self._unheard = {place: owed for place, owed in self._unheard.items() if place[0] == UNSPOKEN}
             turn = Turn(turn, after_reply=self.state.replies - 1)
         return self.commit(self.prepare(turn))
 
@@ -204,9 +207,9 @@ class Call:
             ledger.record(self.id, turn, reply, trace, self.agent.now())
         except Exception as error:
             logger.error("The ledger could not be written, so nothing is claimed: %s", type(error).__name__)
-            self._unheard = {(-1, index): sentence for index, sentence in enumerate(owed)}
+            self._unheard = {(UNSPOKEN, index): sentence for index, sentence in enumerate(owed)}
             return self._unrecorded(reply, done)
-        earlier = self.state.last.transfer
+        self._unrecorded_replies, earlier = 0, self.state.last.transfer
         if reply.transfer and not (earlier and earlier.route == reply.transfer.route):
             self.note("transfer", {"route": reply.transfer.route, "summary": reply.transfer.summary})
             self._log(self.agent.dispatch.transfer_started, reply.transfer, done.state.phone, self.agent.now())
@@ -215,18 +218,23 @@ class Call:
         return reply
 
     def _unrecorded(self, reply: Reply, done: Step) -> Reply:
-        """What is said while the ledger is down. A transfer is the one route that needs no store."""
+        """What is said while the ledger is down. A transfer is the one route that needs no store, and with none the
+        call ends at the second failure in a row. An emergency's instruction cannot wait for the ledger."""
         scene = self._scene(replace(self.state, failed_routes=done.state.failed_routes))
         if not reply.sentences:
             return reply
-        if route := scene.route("transfer"):
-            said = put_through(scene, route, "technical_problem", "transfer")
+        self._unrecorded_replies += 1
+        if done.route == "emergency":
+            said = done
+        elif route := scene.route("transfer"):
+            said = put_through(scene, route, "unknown" if done.committed else "technical_problem", "transfer")
         else:
-            said = scene.having(draft=None).say("chat", "ledger_down")
+            # A caller who is told to try again later would make a stored booking a second time.
+            said = scene.having(draft=None).say("chat", "unknown" if done.committed else "ledger_down")
+            said = replace(said, ends_call=self._unrecorded_replies > 1)
         self.state = replace(said.state, replies=reply.number + 1, last=said.prompt)
-        return Reply(
-            reply.number, reply.heard, said.kind, said.sentences, route=said.route, transfer=said.prompt.transfer
-        )
+        spoken = Reply(reply.number, reply.heard, said.kind, said.sentences, route=said.route)
+        return replace(spoken, ends_call=said.ends_call, transfer=said.prompt.transfer)
 
     def _log(self, entry: Any, *details: Any) -> None:
         try:
