@@ -168,15 +168,19 @@ class SQLite(Database):
         super().__init__(sql.make_url("sqlite://"), table, creator=connect, poolclass=sql.StaticPool)
         self.name, self._path = path.name, path
         self._stamp: Hashable = None
+        self._found_locked = False
 
     def version(self) -> Hashable:
         if self._stamp != (seen := stamp(self._path)):
             self._engine.dispose()  # The file may have been replaced, which an open connection would not notice.
             self._stamp = seen
         with self._connection() as connection:
-            if self._is_view and connection.scalar(self.FOLLOWS_CLOCK):
-                return object()
-            return seen, connection.scalar(sql.text("PRAGMA data_version"))
+            # Calls read in turn, so if each waited for a lock that lasts, every call would stall.
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {0 if self._found_locked else LOCK_SECONDS * 1000:.0f}")
+            self._found_locked = True
+            changes = connection.scalar(sql.text("PRAGMA data_version"))
+            self._found_locked = False
+            return object() if self._is_view and connection.scalar(self.FOLLOWS_CLOCK) else (seen, changes)
 
     def modified(self) -> float:
         log = self._path.with_name(f"{self._path.name}-wal")
