@@ -3,7 +3,6 @@ transport, with a language model that answers from the same retrieval."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pipeline  # noqa: F401  (quietens Pipecat before it loads)
@@ -109,7 +108,7 @@ class StockLines(Lines):
 
 def main(port: int = 0) -> None:
     with listen("127.0.0.1", port) as listener, TemporaryDirectory() as data:
-        serve_calls(StockLines(isolated(load_settings(demo_folder()), Path(data))), listener, "127.0.0.1")
+        serve_calls(StockLines(isolated(load_settings(demo_folder()), data)), listener, "127.0.0.1")
 
 
 if __name__ == "__main__":
