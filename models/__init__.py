@@ -10,3 +10,5 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 # for a thread that is not running, and a recognition takes seconds.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+# NumPy's matrices here are small, and OpenBLAS's idle threads would spin through the recognition that follows.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
