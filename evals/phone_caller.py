@@ -119,9 +119,9 @@ class PhoneCaller:
             while True:
                 await self.socket.send(await self.microphone.next_frame())
                 for _ in range(self.speed):
-                    await self._play()
+                    await self.play_frame()
 
-    async def _play(self) -> None:
+    async def play_frame(self) -> None:
         while self.queue:
             if isinstance(frame := self.queue.popleft(), bytes):
                 if len(audible := np.flatnonzero(np.abs(np.frombuffer(frame, np.int16).astype(np.int32)) > AUDIBLE)):

@@ -16,7 +16,7 @@ from pipeline.phone.transport import PhoneTransport
 Instruction = dict[str, str | int]
 
 # All in seconds.
-DIALPLAN_ACTS_WITHIN = 10
+DIALPLAN_ACTS_WITHIN = 15
 MOST_AUDIO_AHEAD = 30
 """Audio that comes faster than anyone speaks would take the models from every other call."""
 
@@ -66,7 +66,7 @@ class PhoneCall:
     async def put_through(self, transfer: Transfer) -> Result:
         if not self.reachable(transfer.to):
             return "failed"
-        outcome = self._outcome = asyncio.get_running_loop().create_future()
+        outcome = self._outcome = asyncio.Future[Result]()
         seconds, summary = max(1, round(transfer.ring_seconds)), _line(transfer.summary)
         shown: Instruction = {"summary": summary[:LONGEST_SUMMARY], "name": summary[:LONGEST_NAME]}
         await self._hand_back({"next": "ring", "to": transfer.to, "seconds": seconds, **shown})

@@ -15,8 +15,7 @@ def callers_number(presented: str, country: str | None) -> str | None:
     if not re.fullmatch(r"\+?[0-9]{6,20}", presented) or presented.lstrip("+").removeprefix("1") in PLACEHOLDERS:
         return None
     # Some carriers leave the plus off an international number.
-    readings = [presented, f"+{presented}"] if country else [f"+{presented.lstrip('+')}"]
-    for reading in readings:
+    for reading in (presented, f"+{presented}") if country else (presented,):
         try:
             number = phonenumbers.parse(reading, country)
         except phonenumbers.NumberParseException:
