@@ -97,6 +97,9 @@ class Executor:
         if not isinstance(write, Cancel):
             about = write if isinstance(write, Book) else self._diary.get(write.code, now)
             self._check_item(about.kind, about.item)
+        if isinstance(write, Book) and (made := self._diary.already_made(write, now)):
+            yield lambda _: made.as_result("book")
+            return
 
         def apply(connection: Connection) -> Result:
             booking = change(connection)

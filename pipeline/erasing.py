@@ -24,10 +24,8 @@ class Erasing:
         self._subject = self._number.text if self._number else f"call {self._call}"
 
     def run(self, *, dry_run: bool, ask: bool) -> None:
-        traces = of_number(self._engine, self._number) if self._number else of_call(self._engine, self._call)
-        eraser = Eraser(self._settings, self._engine, traces, self._number)
-        # A calendar keeps past events for longer than the store keeps their bookings.
-        if not eraser.found and not (eraser.calendar and eraser.calendar.erases):
+        eraser = self._search()
+        if not eraser.found:
             if not dry_run:
                 scrub(self._engine)  # The last run may have ended before this step.
             raise OnRecordError(f"{self._settings.name} keeps nothing about {self._subject}. Check the number.")
@@ -36,11 +34,16 @@ class Erasing:
             return
         if ask:
             self._confirm()
-        eraser.erase(self._now)
+            eraser = self._search()  # The caller may have rung again while the question stood.
+        eraser.erase()
         print_line(f"Erased {self._subject}.", "bold")
         print_line("Backups, exports and messages that were already sent are out of this command's reach.")
         if is_shared(self._engine):
             print_line("Each other box removes its own recordings and files within ten minutes of serving.")
+
+    def _search(self) -> Eraser:
+        traces = of_number(self._engine, self._number) if self._number else of_call(self._engine, self._call)
+        return Eraser(self._settings, self._engine, traces, self._number, self._now)
 
     def _show(self, eraser: Eraser) -> None:
         traces, files = eraser.traces, eraser.files
@@ -57,12 +60,11 @@ class Erasing:
             "Recordings": len(files.recordings),
             "Labelled questions": len(files.labels),
             "Saved disputes": files.cases,
+            "Calendar events": len(eraser.events),
         }
         print_line(" ".join(f"{name}: {count}." for name, count in counts.items()))
-        if eraser.calendar and eraser.calendar.erases:
-            print_line("Calendar: the events that the agent made for it, past and future.")
-        elif eraser.calendar:
-            print_line("Calendar: upcoming bookings are cancelled. Erase the caller in that diary yourself.")
+        if eraser.diary and not eraser.diary.calendar.erases:
+            print_line("Your own diary only gets upcoming bookings cancelled. Erase the caller there yourself.")
         for other in sorted(traces.others):
             print_line(f"Also used in these calls: {other}. If it is the same person's, erase it too.")
         for question in files.answers:

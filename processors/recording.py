@@ -1,5 +1,6 @@
 """Records a call, if the owner has turned that on: the caller on the left channel and the agent on the right."""
 
+import logging
 import time
 
 import numpy as np
@@ -13,6 +14,8 @@ from onrecord.dialogue.courtesies import RECORDING_NOTICE
 from onrecord.store.folder import recording_file
 from processors.frames import ProgressFrame
 from processors.session import Session
+
+log = logging.getLogger(__name__)
 
 GAP = RATE // 4
 """A side that falls this many samples behind the clock has paused. Less is the network's jitter."""
@@ -73,12 +76,17 @@ class Recording:
         call.note("recording_started", {})
 
     def _write(self, block: Samples) -> None:
-        if self._file is not None:
-            self._file.write(block.clip(-1, 1))
+        try:
+            if self._file is not None:
+                self._file.write(block.clip(-1, 1))
+        except (soundfile.SoundFileError, AssertionError):  # On a full disk soundfile asserts that all was written.
+            log.error("Call %s: the recording stops here. Is the disk full?", self._session.call.id)
+            self._close()
 
     def _close(self) -> None:
-        if self._file is not None:
-            self._file.close()
+        file, self._file = self._file, None
+        if file is not None:
+            file.close()
 
 
 class _Tap(FrameProcessor):

@@ -1,6 +1,7 @@
 """A diary made of CalDAV calendars: the business's, one for each member of staff, or both."""
 
 import os
+import re
 import ssl
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,7 @@ import httpx
 
 from onrecord.calendars import Booking, Slot
 from onrecord.calendars.dav import Collection, Resource
-from onrecord.calendars.events import read_booking, read_phone, read_slots, rewrite_event, write_event
+from onrecord.calendars.events import read_booking, read_owner, read_slots, rewrite_event, write_event
 from onrecord.errors import OnRecordError, SourceUnavailable, UnknownReference
 from onrecord.settings import Settings
 from onrecord.settings.storage import CalendarSettings
@@ -76,10 +77,9 @@ class CalDav:
         for person, resource in self._copies(uid):
             self._calendars[person].delete(resource)
 
-    def erase(self, phone: str) -> None:
-        for person, resource in self._copies(UID_PREFIX):
-            if same_caller(read_phone(resource.text), phone, self._country):
-                self._calendars[person].delete(resource)
+    def of_caller(self, phone: str) -> list[str]:
+        owners = (read_owner(resource.text) for _, resource in self._copies(UID_PREFIX))
+        return [uid for uid, its in owners if same_caller(its, phone, self._country)]
 
     def _home(self, booking: Booking) -> Person:
         for person in (booking.staff, None):
@@ -90,7 +90,8 @@ class CalDav:
     def _copies(self, uid: str) -> list[tuple[Person, Resource]]:
         found = self._each(lambda person: self._calendars[person].with_uid(uid))
         # A server that ignores the filter must not get somebody's own event changed or deleted.
-        return [(person, it) for person, resources in found.items() for it in resources if uid in _unfolded(it.text)]
+        own = re.compile(rf"^UID[^:]*:{re.escape(uid)}", re.MULTILINE)
+        return [(person, it) for person, resources in found.items() for it in resources if own.search(it.text)]
 
     def _listing(self, person: Person, start: datetime, end: datetime) -> Listing:
         calendar, last = self._calendars[person], self._listings.get(person)
@@ -117,10 +118,6 @@ class CalDav:
     def _each(self, ask: Callable[[Person], T]) -> dict[Person, T]:
         with ThreadPoolExecutor(len(self._calendars), "caldav") as pool:
             return dict(zip(self._calendars, pool.map(ask, self._calendars), strict=True))
-
-
-def _unfolded(text: str) -> str:
-    return "".join(text.split())
 
 
 def _setting(person: Person) -> str:

@@ -33,8 +33,8 @@ class CalendarDiary(Diary):
     def __init__(self, settings: Settings, engine: Engine) -> None:
         super().__init__(settings, engine)
         self.calendar = open_calendar(settings)
-        self._changes = Changes(engine, self, self.calendar)
-        self._follower = Follower(engine, self, self.calendar, self._changes)
+        self.changes = Changes(engine, self, self.calendar)
+        self._follower = Follower(engine, self, self.calendar, self.changes)
         self._turn = threading.local()
 
     def find(self, phone: str, now: datetime) -> list[Booking]:
@@ -66,7 +66,7 @@ class CalendarDiary(Diary):
                 return self._cancel(connection, current, now)
             return self._place(connection, current, after.start, [after.staff])
 
-        with self._changes.making(before, after) as finish:
+        with self.changes.making(before, after) as finish:
             yield change
 
     def _chosen(self, booking: Booking, start: datetime, now: datetime) -> Booking:
@@ -108,7 +108,7 @@ class CalendarDiary(Diary):
 
     def _look(self, now: datetime) -> list[Slot]:
         self._turn.look = None
-        self._changes.repair()
+        self.changes.repair()
         slots = self.calendar.slots(*self._window(now))
         self._follower.follow(slots, now)
         self._turn.look = now, monotonic(), slots

@@ -15,14 +15,14 @@ TOO_FREQUENT = {"SECONDLY", "MINUTELY"}
 
 
 def write_event(booking: Booking) -> bytes:
-    return _calendar([booking]).to_ical()
+    return bytes(_calendar([booking]).to_ical())
 
 
 def write_feed(name: str, bookings: Iterable[Booking]) -> bytes:
     calendar = _calendar(bookings)
     calendar.add("x-wr-calname", _plain(name))
     calendar.add("x-published-ttl", "PT15M")
-    return calendar.to_ical()
+    return bytes(calendar.to_ical())
 
 
 def rewrite_event(text: str, booking: Booking) -> bytes:
@@ -33,7 +33,7 @@ def rewrite_event(text: str, booking: Booking) -> bytes:
         event.pop(name, None)
     _add_times(event, booking)
     event.sequence += 1
-    return calendar.to_ical()
+    return bytes(calendar.to_ical())
 
 
 def read_slots(text: str, start: datetime, end: datetime, zone: tzinfo, staff: str | None) -> Iterator[Slot]:
@@ -53,9 +53,10 @@ def read_booking(text: str, zone: tzinfo, staff: str | None) -> Slot | None:
     return _slot(_event(text), zone, staff)
 
 
-def read_phone(text: str) -> str:
+def read_owner(text: str) -> tuple[str, str]:
+    """A booking's uid and phone number."""
     event = _event(text)
-    return str(event.get(PHONE) or event.get("description", "")).partition("\n")[0]
+    return event.uid, str(event.get(PHONE) or event.get("description", "")).partition("\n")[0]
 
 
 def _event(text: str) -> icalendar.Event:

@@ -14,7 +14,7 @@ from onrecord.settings import Settings
 T = TypeVar("T")
 
 METHODS = ("slots", "find", "book", "move", "cancel")
-ERASE_SECONDS = 120
+SEARCH_SECONDS = 120
 
 
 def open_calendar(settings: Settings) -> "Guarded":
@@ -41,8 +41,9 @@ class Guarded:
 
     def __init__(self, calendar: Calendar, seconds: float) -> None:
         self._calendar, self._seconds = calendar, seconds
-        self._erase: Callable[[str], None] | None = getattr(calendar, "erase", None)
-        self.erases = self._erase is not None
+        self._of_caller: Callable[[str], Iterable[str]] | None = getattr(calendar, "of_caller", None)
+        self.erases = self._of_caller is not None
+        """Whether past bookings may be removed. Otherwise cancelling one would falsify the record of a visit."""
 
     def slots(self, start: datetime, end: datetime) -> list[Slot]:
         return self._ask(lambda: _checked(self._calendar.slots(start, end)))
@@ -60,9 +61,9 @@ class Guarded:
     def cancel(self, uid: str) -> None:
         self._ask(lambda: self._calendar.cancel(uid))
 
-    def erase(self, phone: str) -> None:
-        if erase := self._erase:
-            self._ask(lambda: erase(phone), ERASE_SECONDS)
+    def of_caller(self, phone: str) -> list[str]:
+        search = self._of_caller
+        return self._ask(lambda: list(search(phone)), SEARCH_SECONDS) if search else []
 
     def _ask(self, question: Callable[[], T], seconds: float | None = None) -> T:
         answer: Future[T] = Future()

@@ -1,59 +1,77 @@
 """Erases what was found. The store goes last, since it is what leads to the rest: a failed run can be repeated."""
 
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack
 from datetime import datetime
 
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 
+from onrecord.calendars.diary import CalendarDiary
 from onrecord.erasure.files import Files
 from onrecord.erasure.number import Number
 from onrecord.erasure.traces import Traces
-from onrecord.errors import OnRecordError
+from onrecord.errors import OnRecordError, SourceUnavailable
 from onrecord.settings import Settings
 from onrecord.store.database import empty_log, is_shared, transaction
-from onrecord.store.tables import erasures
+from onrecord.store.tables import bookings, erasures
 
 CHECKPOINT_TRIES = 20
 
 
 class Eraser:
-    def __init__(self, settings: Settings, engine: Engine, traces: Traces, number: Number | None) -> None:
-        self._engine, self._number, self.traces = engine, number, traces
+    def __init__(
+        self, settings: Settings, engine: Engine, traces: Traces, number: Number | None, now: datetime
+    ) -> None:
+        self._engine, self._now, self.traces = engine, now, traces
         self.files = Files(settings, traces.call_ids | traces.wordings, number)
-        self.calendar = None
-        if settings.calendar:
-            from onrecord.calendars.guard import open_calendar
-
-            self.calendar = open_calendar(settings)
+        self.diary = CalendarDiary(settings, engine) if settings.calendar else None
+        self.events: set[str] = set()
+        """A calendar keeps them for longer than the store keeps their bookings."""
+        if self.diary:
+            calendar = self.diary.calendar
+            self.events = {it.uid for it in traces.bookings if calendar.erases or it.starts > now}
+            self.events.update(calendar.of_caller(number.text) if number else ())
 
     @property
     def found(self) -> bool:
-        return any((*self.traces.tables.values(), self.files.recordings, self.files.labels, self.files.cases))
+        files = self.files
+        return any((*self.traces.tables.values(), files.recordings, files.labels, files.cases, self.events))
 
-    def erase(self, now: datetime) -> None:
-        self._erase_events(now)
-        self.files.erase()
-        with transaction(self._engine) as connection:
-            for table, rows in self.traces.tables.items():
-                (key,) = table.primary_key
-                connection.execute(table.delete().where(key.in_([row._mapping[key] for row in rows])))
-            if is_shared(self._engine) and (traces := self.traces.call_ids | self.traces.wordings):
-                connection.execute(erasures.insert().values(at=now), [{"trace": trace} for trace in traces])
+    def erase(self) -> None:
+        with ExitStack() as changes:
+            finishes = [changes.enter_context(change) for change in self._erase_events()]
+            self.files.erase()
+            with transaction(self._engine) as connection:
+                for finish in finishes:
+                    finish(connection)
+                self._delete_rows(connection)
         scrub(self._engine)
 
-    def _erase_events(self, now: datetime) -> None:
-        if not self.calendar:
+    def _erase_events(self) -> Iterator[AbstractContextManager[Callable[[Connection], None]]]:
+        """An upcoming booking goes as a change. Else a server would take it for deleted by staff, and send word."""
+        if not self.diary:
             return
-        for booking in self.traces.bookings:
-            # In a diary of the owner's own, cancelling would falsify the record of a visit that took place.
-            if booking.starts > now or (self.calendar.erases and not self._number):
-                self.calendar.cancel(booking.uid)
-        if self._number:
-            self.calendar.erase(self._number.text)
+        upcoming = self.diary.upcoming(self._now, bookings.c.uid.in_(self.events))
+        for uid in self.events - {booking.uid for booking in upcoming}:
+            self.diary.calendar.cancel(uid)
+        for booking in upcoming:
+            yield self.diary.changes.making(booking, None)
+
+    def _delete_rows(self, connection: Connection) -> None:
+        for table, rows in self.traces.tables.items():
+            (key,) = table.primary_key
+            connection.execute(table.delete().where(key.in_([row._mapping[key] for row in rows])))
+        if is_shared(self._engine) and (traces := self.traces.call_ids | self.traces.wordings):
+            connection.execute(erasures.insert().values(at=self._now), [{"trace": trace} for trace in traces])
 
 
 def scrub(engine: Engine) -> None:
-    if not any(empty_log(engine, rebuild=attempt == 0) for attempt in range(CHECKPOINT_TRIES)):
-        raise OnRecordError(
-            "The records are erased, but a program that is reading store.sqlite keeps old copies in its log. "
-            "Close it, and run this command again."
-        )
+    try:
+        if any(empty_log(engine, rebuild=attempt == 0) for attempt in range(CHECKPOINT_TRIES)):
+            return
+        obstacle = "A program is reading the file. Close it"
+    except SourceUnavailable as error:
+        obstacle = f"{error}. Make room on the disk"
+    raise OnRecordError(
+        f"The rows are gone, but their bytes may remain in store.sqlite. {obstacle}, and run this command again."
+    )

@@ -1,7 +1,7 @@
 """Recognises one phone number, however it was written or dictated."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import accumulate
 
 import phonenumbers
@@ -45,8 +45,10 @@ class Number:
         """Whether it is written anywhere in a JSON value."""
         return any(self.is_same(run) for text in _texts(value) for run in _DIGITS.findall(text))
 
-    def is_said(self, turns: Iterable[str]) -> bool:
+    def is_said(self, turns: list[str]) -> bool:
         """In figures or in words, in one turn or over several."""
+        if self.is_in(turns):
+            return True
         utterances = (Utterance(self._tongue.tokens(turn), self._tongue) for turn in turns)
         runs = [run for said in utterances for run in hear_digits(said, expected=True)]
         digits, bounds = "".join(runs), [0, *accumulate(map(len, runs))]

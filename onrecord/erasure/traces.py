@@ -94,7 +94,7 @@ def _dictated(engine: Engine, number: Number) -> Iterator[str]:
         with transaction(engine) as connection:
             rows = connection.execute(heard.order_by(replies.c.call, replies.c.number)).all()
         for call, turns in groupby(rows, key=lambda row: row.call):
-            if number.is_said(turn.heard for turn in turns if turn.heard):
+            if number.is_said([turn.heard for turn in turns if turn.heard]):
                 yield call
 
 

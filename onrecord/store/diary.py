@@ -90,6 +90,19 @@ class Diary:
         similar = self.upcoming(now, bookings.c.phone_ending == ending(phone))
         return [booking for booking in similar if same_number(booking.phone, phone)]
 
+    def already_made(self, wish: Book, now: datetime) -> Booking | None:
+        """A caller who was cut off before the confirmation asks again, and a colleague is still free at that time."""
+        for booking in self.find(wish.phone, now):
+            same = (booking.kind, booking.item, booking.start, booking.name) == (
+                wish.kind,
+                wish.item,
+                wish.start,
+                wish.name,
+            )
+            if same and not self.obstacle(wish.kind, wish.item, wish.start, now):
+                return booking
+        return None
+
     def upcoming(self, now: datetime, *tests: ColumnElement[bool]) -> list[Booking]:
         return self.standing(bookings.c.starts > now, *tests)
 

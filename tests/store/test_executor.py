@@ -19,16 +19,22 @@ ROOT = Path(__file__).parents[2]
 
 @contextmanager
 def failing_commits(engine, monkeypatch, *faults):
-    """Each commit in turn is `ok`, `lost` before it lands, or lands but is `unacknowledged`."""
-    commit, remaining = engine.dialect.do_commit, list(faults)
+    """Each commit of a change in turn is `ok`, `lost` before it lands, or lands but is `unacknowledged`."""
+    commit, execute, remaining, verbs = engine.dialect.do_commit, engine.dialect.do_execute, list(faults), set()
+
+    def do_execute(cursor, statement, *more):
+        verbs.add(statement.split()[0])
+        execute(cursor, statement, *more)
 
     def do_commit(connection):
-        fault = remaining.pop(0) if remaining else "ok"
+        fault = remaining.pop(0) if remaining and verbs - {"SELECT"} else "ok"
+        verbs.clear()
         connection.rollback() if fault == "lost" else commit(connection)
         if fault != "ok":
             raise sqlite3.OperationalError("disk I/O error")
 
     with monkeypatch.context() as patch:
+        patch.setattr(engine.dialect, "do_execute", do_execute)
         patch.setattr(engine.dialect, "do_commit", do_commit)
         yield remaining
 
