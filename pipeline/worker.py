@@ -13,8 +13,8 @@ from processors.frames import ReplyFrame
 if TYPE_CHECKING:
     from loguru import Message
 
-ROUTINE = ("video_input_track", "screen_video_input_track", "read_audio_frame")
-"""These warn of every call that has no video, and of every hang-up."""
+ROUTINE = ("video_input_track", "screen_video_input_track", "read_audio_frame", "on_message")
+"""These warn of every call that has no video, of every hang-up, and of messages that `WebCall` reports itself."""
 
 
 def worker_for(pipeline: Pipeline, longest_idle: float | None = None) -> PipelineWorker:

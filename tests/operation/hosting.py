@@ -103,8 +103,12 @@ async def ask(caller, text):
     await until(caller.replies)
     before = len(caller.replies())
     caller.send(type="text", text=text)
-    await until(lambda: len(caller.replies()) > before)
-    return caller.replies()[-1]
+
+    def answers():
+        return [reply for reply in caller.replies()[before:] if reply["heard"] == text]
+
+    await until(answers)
+    return answers()[0]
 
 
 def hung_up(caller):
