@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from onrecord.catalog.cells import fold
 from onrecord.language import pack
 
 # `\d` knows the decimal digits of every script, but not fractions, raised digits, Roman or circled numerals.
@@ -11,7 +12,9 @@ _NUMERALS = "".join(c for c in map(chr, range(0x3300)) if c.isnumeric() and not 
 
 @cache
 def _figure(language: str) -> re.Pattern[str]:
-    words = "|".join(pack(language, "figures")["words"].split())
+    data = pack(language, "figures")
+    written = data["words"].split()
+    words = "|".join(dict.fromkeys([*data["in_context"], *written, *map(fold, written)]))
     numeral = rf"[\d{_NUMERALS}]"
     single = rf"(?:[$€£¥]?{numeral}+(?:[.,:/]\d+)*%?|(?<![^\W\d_{_NUMERALS}])(?:{words})(?![^\W\d_{_NUMERALS}]))"
     return re.compile(rf"{single}(?:[ -]{single})*", re.IGNORECASE)

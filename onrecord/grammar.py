@@ -28,6 +28,7 @@ class Grammar:
             noun: gender == "feminine" for gender, nouns in self._pack["nouns"].items() for noun in nouns.split()
         }
         self.rules: Mapping[str, Sequence[Sequence[str]]] = self._pack["rules"]
+        self.apposition: str = self._pack["apposition"]
         self.predicates: Mapping[str, str] = self._pack["predicates"]
 
     def takes_singular(self, number: Decimal | int) -> bool:
@@ -61,6 +62,9 @@ class Grammar:
             if re.search(old, words):
                 return re.sub(old, self.agreeing(new, words if like is None else like), words, count=1)
         return words
+
+    def has_article(self, name: str) -> bool:
+        return re.match(self._pack["article"], name) is not None
 
     def joined(self, marked: str) -> str:
         """A filled template, with what its own words and its pieces do to each other: "de ⟦Le Mans⟧" is "du Mans"."""

@@ -100,7 +100,8 @@ class AmountReader:
             if notation.currencies and currency not in notation.currencies:
                 currency = notation.currencies[0]
         low, high = tidy(numbers[0]), tidy(numbers[-1])
-        return Amount(low, notation.bound, None if high == low else high, notation.per or self._field.per, currency)
+        per = notation.per or self._field.per
+        return Amount(low, notation.bound, None if high == low else high, per, currency, notation.basis)
 
     def _settle(self, cells: Iterable[Cell]) -> str | None:
         """The decimal mark of a column that holds the likes of `1,250`, if all its evidence points one way."""

@@ -53,6 +53,7 @@ class DateReader:
         self._language, self._set_order = language, order
         matches = (YEAR_LAST.fullmatch(_written(cell)) for cell in cells if isinstance(cell, str))
         orders = {self._evident_order(int(match[1]), int(match[2])) for match in matches if match} - {None}
+        orders = orders or {pack(language, "cells").get("date_order")}
         self.convention = order or (orders.pop() if len(orders) == 1 else None)
 
     @staticmethod

@@ -1,4 +1,4 @@
-"""What stands around the figures in a cell: a bound, a currency, a unit, a period."""
+"""What stands around the figures in a cell: a bound, a currency, a unit, a period, a basis."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -24,6 +24,7 @@ class Notation:
     scales: tuple[int, int] = (1, 1)
     """What each figure is multiplied by: `80k`."""
     negative: bool = False
+    basis: str = ""
 
 
 def _by_word(table: Mapping[str, Iterable[str]]) -> dict[str, Any]:
@@ -68,7 +69,10 @@ class Notations:
         words = pack(language, "cells")
         self._before, self._after = _by_word(words["bounds"]["before"]), _by_word(words["bounds"]["after"])
         self._signs = currency_signs(language) if money else {}
-        self._units = {} if money else dict.fromkeys([*nouns, *words["ordinal_endings"]], "") | unit_names(language)
+        endings = words["ordinal_endings"]
+        idle = [*nouns, *endings, *(f"{ending} {noun}" for ending in endings for noun in nouns)]
+        self._units = {} if money else dict.fromkeys(idle, "") | unit_names(language)
+        self._bases = _by_word({basis: [basis, *forms] for basis, forms in words["bases"].items()} if money else {})
         self._periods = period_names(language)
         # Outside money, "m" is metres.
         self._scales = {word: n for word, n in words["multipliers"].items() if word not in self._units}
@@ -80,10 +84,13 @@ class Notations:
                 rf"(?P<trail{n}>{sign})? ?(?P<unit{n}>{unit})? ?"
             )
 
+        def basis(n: int) -> str:
+            return rf"\(?(?P<basis{n}>{_any_of(self._bases)})?\)? ?" if self._bases else rf"(?P<basis{n}>)"
+
         self._shape = re.compile(
             rf"(?P<before>(?!{sign})(?:{_any_of(self._before)}))?:? ?(?P<minus>-(?! ))?{figure(0)}"
             rf"(?:(?:{_any_of(words['range'])}) ?{figure(1)})?"
-            rf"\(?(?P<per>{_any_of(self._periods)})?\)? ?(?P<after>{_any_of(self._after)})?"
+            rf"{basis(0)}\(?(?P<per>{_any_of(self._periods)})?\)? ?{basis(1)}(?P<after>{_any_of(self._after)})?"
         )
         self.read = lru_cache(maxsize=1024)(self._read)
 
@@ -113,6 +120,7 @@ class Notations:
             unit=next(iter(units), ""),
             scales=(first, second),
             negative=bool(match["minus"]),
+            basis=" ".join(meanings(self._bases, "basis0", "basis1")),
         )
 
 

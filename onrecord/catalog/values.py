@@ -21,6 +21,8 @@ class Amount:
     """The cell's own period, else the field's."""
     currency: str | None = None
     """An ISO code, for money."""
+    basis: str = ""
+    """What its cell says that a sum includes or leaves out, as it is spoken: "hors taxes"."""
 
 
 Value = Amount | bool | date | str | tuple[str, ...] | None

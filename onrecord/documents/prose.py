@@ -8,7 +8,7 @@ import sentencex
 from onrecord.language import pack
 from onrecord.retrieval.terms import lexicon
 
-_END = re.compile(r"""[.!?…]["'”’)]*$""")
+_END = re.compile(r"""[.!?…](?:["'”’)]|\s?»)*$""")
 
 
 class Prose:

@@ -14,6 +14,7 @@ from onrecord.config import FILE, parse_settings
 from onrecord.documents.library import Library
 from onrecord.documents.passages import Document
 from onrecord.errors import OnRecordError
+from onrecord.language import pack
 from onrecord.scaffold.survey import Ask, Columns, Survey, survey
 from onrecord.scaffold.template import USUAL_HOURS, agent_toml
 from onrecord.settings import DocumentSettings, Settings
@@ -46,7 +47,7 @@ def create_agent(inputs: Inputs, ask: Ask | None = None) -> list[str]:
     top = {
         "name": inputs.name or _name_of(folder),
         "language": inputs.language,
-        "currency": (inputs.currency or "USD").upper(),
+        "currency": (inputs.currency or pack(inputs.language, "columns")["currency"]).upper(),
         "timezone": inputs.timezone,
     }
     # The flags are checked on their own first, so that a slip is not reported only after a long read.

@@ -9,7 +9,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from onrecord.catalog.amounts import figures_in
-from onrecord.catalog.cells import Cell, fold, is_blank, lines, text, truth, vocabulary
+from onrecord.catalog.cells import Cell, fold, header_key, is_blank, lines, text, truth, vocabulary
 from onrecord.catalog.dates import looks_like_date
 from onrecord.catalog.notation import Notation, notations
 from onrecord.language import pack
@@ -109,7 +109,7 @@ def _money(header: Header, sample: Sample, currency: str | None) -> Draft | None
 
 
 def _measure(header: Header, sample: Sample) -> Draft | None:
-    label = header.label()
+    label = header_key(header.label())
     nouns = frozenset({label, label.removesuffix("s")} - {""})
     found, more = sample.notations(False, nouns), []
     if len(found) < len(sample.figures) and any(map(header.hints, ("count", "number", "area"))):
@@ -119,7 +119,8 @@ def _measure(header: Header, sample: Sample) -> Draft | None:
     if not sample.mostly(len(found)) and (sample.texts or not any(map(header.hints, ("count", "area")))):
         return None
     units = Counter(notation.unit for notation in found if notation.unit)
-    if len(units) > 1 and not header.unit:
+    compound = pack(sample.language, "cells").get("compound")
+    if (len(units) > 1 and not header.unit) or (compound and re.search(compound, "\n".join(sample.figures))):
         return None  # "45 min" and "2 hours" are spoken as written.
     unit = header.unit or next(iter(units), "")
     if unit in pack(sample.language, "cells")["units"]["area"] or (header.hints("area") and not unit):

@@ -20,8 +20,10 @@ COMMENTS = {
 
 def agent_toml(top: Mapping[str, str], catalog: Survey | None, documents: str | None, hours: str | None) -> str:
     sections = [["# Every key is explained in the manual's docs/configuration.md.", *_pairs(top)]]
+    known = pack(top["language"], "columns")
+    examples = known["examples"]
     if catalog:
-        sections += [list(_catalog(catalog)), list(_fields(catalog))]
+        sections += [list(_catalog(catalog, examples)), list(_fields(catalog, examples))]
     if documents:
         sections.append(["[documents]", f"path = {_value(documents)}  # Followed: an edit needs no restart."])
     if catalog or hours:
@@ -32,35 +34,35 @@ def agent_toml(top: Mapping[str, str], catalog: Survey | None, documents: str | 
         sections.append(
             [*schedule, "# closed = [2030-01-01, [2030-12-24, 2030-12-26]]  # Days, or first and last day."]
         )
-        words = pack(top["language"], "columns")["appointments"]
+        words = known["appointments"]
         kind = {"synonyms": words["synonyms"]} if catalog else {"item": False}
         timing = {"minutes": 60, "notice_minutes": 60, "days_ahead": 180}
         sections.append([f"[appointments.{words['with_item' if catalog else 'without_item']}]", *_pairs(kind | timing)])
     sections.append(["[routes.callback]  # Offered whenever the agent cannot answer.", 'type = "callback"'])
-    sections.append(["# [pronunciations]", '# Leominster = "Lemster"'])
+    sections.append(["# [pronunciations]", *(f"# {pair}" for pair in _pairs(examples["pronunciations"]))])
     return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
 
 
-def _catalog(catalog: Survey) -> Iterator[str]:
+def _catalog(catalog: Survey, examples: Mapping[str, Any]) -> Iterator[str]:
     yield "[catalog]"
     for key, pair in zip(catalog.settings, _pairs(catalog.settings), strict=True):
         yield f"{pair}  # {COMMENTS[key]}" if key in COMMENTS else pair
     if "noun" not in catalog.settings:
-        yield f'# noun = ["product", "products"]  # {COMMENTS["noun"]}'
+        yield f"# noun = {_value(examples['noun'])}  # {COMMENTS['noun']}"
     if not catalog.settings.keys() & {"only", "hide"}:
-        yield f'# hide = {{ status = ["sold"] }}  # {COMMENTS["hide"]}'
+        yield f"# hide = {_value(examples['hide'])}  # {COMMENTS['hide']}"
 
 
-def _fields(catalog: Survey) -> Iterator[str]:
+def _fields(catalog: Survey, examples: Mapping[str, Any]) -> Iterator[str]:
     yield "# Only these columns can be spoken or searched. Any other, and any added later, stays private."
     yield '# A field may also have synonyms = ["..."], and a note = "..." that is always spoken with it.'
     if any(field["type"] == "money" and "per" not in field for field in catalog.fields.values()):
         yield '# Where an amount recurs, as a rent does, add per = "month" (or "night", "week", "year").'
     if any(field["type"] == "area" and "unit" not in field for field in catalog.fields.values()):
-        yield '# The file does not give every area\'s unit: add unit = "square metres" or "square feet".'
+        yield f"# The file does not give every area's unit: add unit = {' or '.join(map(_value, examples['areas']))}."
     yield "[catalog.fields]"
     yield from _pairs(catalog.fields)
-    yield '# total = { type = "money", formula = "price + fee" }  # A computed field.'
+    yield f'# total = {{ type = "money", formula = {_value(examples["formula"])} }}  # A computed field.'
 
 
 def _pairs(table: Mapping[str, Any]) -> list[str]:

@@ -32,16 +32,6 @@ def placeholders(template: str) -> set[str]:
     return {name for _, name, _, _ in Formatter().parse(template) if name is not None}
 
 
-def fill(template: str, /, **pieces: Said | str) -> Said:
-    """With no agreement. `Wording.fill` has it."""
-    said = {name: Said.of(piece) for name, piece in pieces.items()}
-    template = re.sub(r":[^{}]*(?=\})", "", template)
-    return Said(
-        template.format_map({name: piece.text for name, piece in said.items()}),
-        template.format_map({name: piece.speech for name, piece in said.items()}),
-    )
-
-
 class Wording:
     def __init__(self, settings: Settings) -> None:
         language = pack(settings.language, "phrases")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
+from decimal import Decimal
 
 from sentencex import segment
 
@@ -35,16 +36,7 @@ class Describer:
         if field.type == "prose" and isinstance(value, str):
             said = [Said.of(text.strip()) for text in segment(self._language, value) if text.strip()]
         else:
-            template, pieces, phrases = (
-                self._template(column, value),
-                self._pieces(column, value),
-                self._wording.phrases,
-            )
-            if template in (phrases["field"], phrases["field_plural"]):
-                pieces["value"] = self._wording.fill(self._grammar.predicates.get(field.type, "{value}"), **pieces)
-            if again:
-                template = self._grammar.inflect("again", template, like=self.nouns[0])
-            said = [self._wording.fill(template, item=item.name, **pieces)]
+            said = [self._statement(item, column, again)]
         return self._sentences(said, item, [column])
 
     def summary(self, item: Item) -> tuple[tuple[Sentence, ...], list[str]]:
@@ -102,6 +94,30 @@ class Describer:
         if column in self._prices:
             return Said.of(pieces["value"])
         return self._wording.part("counted" if field.type == "count" and not field.unit else "labelled", **pieces)
+
+    def _statement(self, item: Item, column: str, again: bool) -> Said:
+        field, value, grammar = self._fields[column], item.values[column], self._grammar
+        template, pieces = self._template(column, value), self._pieces(column, value)
+        name, noun = self._named(item)
+        if template in (self._wording.phrases["field"], self._wording.phrases["field_plural"]):
+            pieces["value"] = self._wording.fill(grammar.predicates.get(field.type, "{value}"), **pieces)
+        elif template in (field.say, field.say_no):
+            name = item.name
+        elif value == Amount(Decimal(0)):
+            template = grammar.inflect("nought", template)
+        if again:
+            template = grammar.inflect("again", template, like=noun)
+        return self._wording.fill(template, **pieces | {"item": name, "noun": noun})
+
+    def _named(self, item: Item) -> tuple[str, str]:
+        """An item's name as it stands in a sentence, and the words that the sentence agrees with."""
+        name, noun = self._grammar.inflect("named", item.name), self.nouns[0]
+        if self._grammar.has_article(name):
+            return name, name
+        opening, rest = name[: len(noun)], name[len(noun) :]
+        if opening.casefold() == noun and rest.startswith(" "):
+            noun, name = opening, rest.strip()
+        return self._wording.fill(self._grammar.apposition, noun=noun, item=name).text, noun
 
     def _criterion(self, criterion: Criterion) -> Said:
         if not isinstance(criterion.value, tuple):

@@ -38,7 +38,9 @@ class Values:
             unit = self._wording.inflect("singular", field.unit) if one else field.unit
             said = self._wording.part("counted", value=said, label=unit)
         said = self._wording.part(amount.bound, value=said)
-        return self._wording.fill(self._parts["per"][amount.per], value=said) if amount.per else said
+        said = self._wording.fill(self._parts["per"][amount.per], value=said) if amount.per else said
+        unsaid = amount.basis and amount.basis not in field.label
+        return self._wording.series([said, amount.basis]) if unsaid else said
 
     def _number(self, number: Decimal, amount: Amount, field: Field) -> Said:
         if field.type == "money":

@@ -20,8 +20,8 @@ def init(
     date_order: Annotated[str | None, Option(metavar="DMY|MDY", help="The order, if 03/04 is in doubt.")] = None,
     documents: Annotated[Path | None, Option(help="A document, or a folder of them.")] = None,
     name: Annotated[str | None, Option(help="The business. Default: a lone document's title, else DIR.")] = None,
-    language: Annotated[str, Option(help="The language that the agent speaks.")] = "en",
-    currency: Annotated[str | None, Option(help="An ISO code. Default: the catalog's, else USD.")] = None,
+    language: Annotated[str, Option(help="The language that the agent speaks: en or fr.")] = "en",
+    currency: Annotated[str | None, Option(help="An ISO code. Default: the catalog's, else the language's.")] = None,
     timezone: Annotated[str | None, Option(metavar="ZONE", help="Like Europe/Paris. Default: this machine's.")] = None,
     hours: Annotated[str | None, Option(help='Opening hours, like "Mo-Fr 09:00-18:00".')] = None,
 ) -> None:
