@@ -31,7 +31,7 @@ def fingerprint(settings: Settings) -> dict[str, str]:
     """Digests only, since a setting may hold a password. A local model counts by its content, a hub's by its name."""
     sources = settings.models.model_dump() | settings.phrasing.model_dump(include={"writer", "entailment"})
     named = {key: _of_files([Path(s)]) if s and Path(s).is_absolute() else s for key, s in sources.items()}
-    trained = [PACKAGE.parent / "models" / "artefacts", PACKAGE / "retrieval" / "floor.json"]
+    trained = [PACKAGE.parent / "models" / "artefacts"]
     return {
         "models": digest([named, _of_files(trained)]),
         "prompts": _of_files([PACKS / settings.language]),
