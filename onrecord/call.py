@@ -12,7 +12,7 @@ from onrecord.actions import Action, Choice, Reflex, Transferred
 from onrecord.agent import Agent
 from onrecord.decision import Decision, decide
 from onrecord.dialogue.courtesies import RECORDING_NOTICE, greet
-from onrecord.dialogue.refusal import refuse
+from onrecord.dialogue.refusal import route_after
 from onrecord.dialogue.routing import put_through
 from onrecord.dialogue.scene import Scene, Step
 from onrecord.dialogue.state import State
@@ -107,7 +107,7 @@ class Call:
             planned = step(scene, action)
         except Exception:
             logger.exception("The dialogue failed.")
-            planned = refuse(scene.having(draft=None), "fault")
+            planned = route_after(scene.having(draft=None, reason=evidence.turn.text), "refuse_fault")
         planned, phrasing = reword(scene, action, planned, withdrawn)
         return Plan(evidence, action, planned, self._reply(evidence.turn, planned), phrasing)
 

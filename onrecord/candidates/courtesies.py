@@ -34,7 +34,8 @@ def courtesies(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
 def names_route(agent: "Agent", evidence: Evidence) -> bool:
     """ "Call me back about Willow Court" asks nothing about Willow Court, and the model knows nothing of texts."""
     heard, draft = evidence.heard, evidence.state.draft
-    if draft or heard.asked.columns or (heard.question and "request" not in heard.cues):
+    asks_field = heard.asked.columns and (evidence.items or evidence.state.focus)
+    if draft or asks_field or (heard.question and "request" not in heard.cues):
         return False
     wishes = agent.routes.wishes(agent.ear.utterance(evidence.turn.text))
     texts = "text" in wishes and agent.settings.notify.sms
