@@ -10,11 +10,12 @@ from text_to_num import alpha2digit
 
 from evals.harness.marks import Mark
 from evals.harness.observed import Observed
-from evals.speakers import PHONE_RATE, VOICES, spoken
+from evals.speakers import PHONE_RATE, spoken
 from models.audio import RATE, Samples, resample, silence
 from models.hearing import Hearing
 from models.voice import VOICE_RATE, Voice
 from onrecord.agent import Agent
+from onrecord.language import pack
 from onrecord.sentence import Sentence
 from onrecord.turn import Reply
 from pipeline.text import TextCall
@@ -40,14 +41,13 @@ class Line:
         return resample((narrow + hiss).astype(np.float32), PHONE_RATE)
 
 
-LINES = [Line(voice, phone) for phone, voice in product((False, True), (*VOICES, "en_GB-cori-high"))]
-
-
 class Studio:
     def __init__(self, agent: Agent) -> None:
         self._agent, self._hearing = agent, Hearing(agent.settings)
         self._voice = Voice(agent.settings.models.voice, steady=True)
         self._heard: dict[tuple[str, bool], str] = {}
+        callers = pack(agent.settings.language, "models").get("callers", [agent.settings.models.voice])
+        self.lines = [Line(voice, phone) for phone, voice in product((False, True), callers)]
 
     def speak(self, line: Line, call: TextCall, text: str) -> Reply:
         if not any(map(str.isalnum, text)):
@@ -73,7 +73,7 @@ class Studio:
 
 def digit_runs(text: str) -> list[str]:
     """Each figure as its bare digits, so that 2:30 is 2.30, and a phone number is one figure however it is grouped."""
-    return [re.sub(r"\D", "", run) for run in re.findall(r"\d+(?:[ ,.:-]\d+)*", text)]
+    return [re.sub(r"\D", "", run) for run in re.findall(r"\d+(?:[\s,.:-]\d+)*", text)]
 
 
 def lost(written: str, heard: str, language: str) -> list[str]:

@@ -105,6 +105,8 @@ def _agrees(truth: Truth, sentence: Sentence, column: str, value: Any) -> bool:
     cell = words(re.sub(r"<[^<>]*>|&\w+;", " ", raw := truth.cell(sentence.source.name, column)))
     if field.type == "prose":
         return said in cell or said.replace(" ", "") in words(raw).replace(" ", "")
+    contractions = pack(truth.settings.language, "claims").get("contractions", {})
+    said += words(" ".join(contractions.get(word, word) for word in said.split()))
     if isinstance(value, bool):
         contrary = pack(truth.settings.language, "claims")["no" if value else "yes"]
         template = (field.say if value else field.say_no) if len(sentence.values) == 1 else ""

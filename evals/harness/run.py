@@ -90,10 +90,10 @@ def play(stage: Stage, suite: Suite, truth: Truth, audio: bool = False) -> Itera
     if not audio:
         yield from (mark for subject, script in progress for mark in marks(truth, player.play(subject, script)))
         return
-    from evals.harness.audio import LINES, Studio
+    from evals.harness.audio import Studio
 
     studio = Studio(stage.agent)
-    for (subject, script), line in zip(progress, cycle(LINES)):
+    for (subject, script), line in zip(progress, cycle(studio.lines)):
         played = player.play(subject, script, partial(studio.speak, line))
         for mark, (_, replies) in zip(marks(truth, played), played.steps, strict=True):
             heard = studio.listen(line, mark, replies)

@@ -12,7 +12,7 @@ from typing import Protocol
 from evals.harness.wording import figures_on_record, words
 from onrecord.approval import digest
 from onrecord.audit.evidence import Row, numbers, source_rows
-from onrecord.catalog.cells import header_key
+from onrecord.catalog.cells import fold, header_key, vocabulary
 from onrecord.documents.formats import read_blocks
 from onrecord.documents.prose import prose
 from onrecord.language import pack
@@ -64,6 +64,8 @@ class Truth:
             # Whichever way round a cell uses points and commas, or spaces its thousands.
             held = figures_on_record(cell, language) | numbers(cell, "de") | numbers(re.sub(r"[\s']", "", cell))
             found |= held | figures_on_record(f"{column} {field.label} {field.unit} {field.say}", language)
+            noughts = vocabulary(language, "free" if field.type == "money" else "nought")
+            found |= {Decimal(0)} if fold(cell) in noughts else set()
             found |= {2000 + year for year in held} if field.type == "date" else set()
             found |= figures_on_record('"' + re.sub(r"\D", "", cell) + '"', language) if field.type in CODES else set()
         return found
