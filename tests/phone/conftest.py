@@ -1,4 +1,6 @@
+import shutil
 import socket
+import subprocess
 import time
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -6,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from evals.speakers import spoken
 from models.hearing import Hearing
 from models.loading import load_agent
 from models.recordings import Recordings
@@ -32,6 +35,16 @@ def parts(office):
     monday, started = datetime(2030, 3, 4, 10, tzinfo=ZoneInfo(office.timezone)), time.monotonic()
     agent = load_agent(office, lambda: monday + timedelta(seconds=time.monotonic() - started))
     return agent, Hearing(office), Recordings(Voice(office.models.voice, steady=True))
+
+
+@pytest.fixture(scope="package")
+def isolated(parts):
+    """Goes before a command that is to have loopback and no other network. The models are fetched beforehand."""
+    prefix = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    if not shutil.which("unshare") or subprocess.run([*prefix, "true"], capture_output=True).returncode:
+        pytest.skip("needs iproute2, and leave to make a network namespace")
+    spoken("Hello.")
+    return prefix
 
 
 @pytest.fixture

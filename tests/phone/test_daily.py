@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 from unittest.mock import Mock, create_autospec
@@ -109,12 +110,30 @@ async def test_being_put_out_of_the_room_is_an_error(lines, room, stop):
         await call
 
 
-async def test_stopping_leaves_the_room(lines, room, stop):
+async def test_a_caller_who_was_there_first_is_greeted_and_stopping_leaves_the_room(lines, room, stop):
+    room.client.join.side_effect = None
     call = asyncio.create_task(take_call(lines, ROOM, stop))
     await room.report("participant_joined", {"id": "caller"})
+    room.client.join.call_args.kwargs["completion"]({}, None)
     await until(lambda: room.played)
     stop.set()
     await call
+    room.client.leave.assert_called_once()
+
+
+async def test_a_join_that_hangs_can_be_stopped(lines, room, stop):
+    room.client.join.side_effect = None
+    call = asyncio.create_task(take_call(lines, ROOM, stop))
+    await until(lambda: room.client.join.called)
+    stop.set()
+    await call
+    room.client.release.assert_called_once()
+
+
+async def test_an_empty_room_is_left(lines, room, stop, monkeypatch):
+    monkeypatch.setattr(lines, "carry", partial(lines.carry, longest_idle=0.1))
+    with pytest.raises(OnRecordError, match="Nobody joined"):
+        await take_call(lines, ROOM, stop)
     room.client.leave.assert_called_once()
 
 
@@ -190,10 +209,7 @@ def test_an_api_that_cannot_be_reached_is_named(office, api, monkeypatch):
         open_room(office, "new")
 
 
-def test_the_command_with_the_real_client_and_no_network_exits_with_the_cause(parts):
-    isolated = ["unshare", "--map-root-user", "--net"]
-    if subprocess.run([*isolated, "true"], capture_output=True).returncode:
-        pytest.skip("needs a network namespace")
+def test_the_command_with_the_real_client_and_no_network_exits_with_the_cause(isolated):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("DAILY_")}
     command = [*isolated, *ONRECORD, "serve", "--daily", URL]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, env=environment)

@@ -12,8 +12,6 @@ from evals.speakers import spoken
 from pipeline.phone.transport import AHEAD
 from tests.phone.bench import FAST, until
 
-ANSWERS = {"name": "My name is Ada Lane.", "reason": "It is about selling my house."}
-
 
 async def exchange(caller, record, *, words=None, keys=None, hear_out=True):
     """Takes a turn once the agent has finished, and returns the reply."""
@@ -29,12 +27,8 @@ async def exchange(caller, record, *, words=None, keys=None, hear_out=True):
 
 
 async def start_a_callback(caller, record):
-    """Up to the first question that is not answered in words."""
-    reply = await exchange(caller, record, keys="0")
-    for _ in ANSWERS:
-        if words := ANSWERS.get(reply.detail["asking"]):
-            reply = await exchange(caller, record, words=words)
-    return reply
+    assert (await exchange(caller, record, keys="0")).detail["asking"] == "name"
+    return await exchange(caller, record, words="My name is John Smith.")
 
 
 async def test_a_caller_with_a_number_is_not_asked_for_it_and_keys_one_for_yes(bench):
