@@ -15,7 +15,7 @@ from onrecord.store.folder import replace_file
 SUMS = "SHA256SUMS"
 END = "# End of the list.\n"
 """A list that was cut short would otherwise pass for a whole one."""
-AGAIN = "Copy the whole folder again, or make it anew with `onrecord models pull --to FOLDER` where there is a network."
+AGAIN = "Copy the whole folder again, or make a new one with `onrecord models pull --to FOLDER` on a connected machine."
 
 
 def checked(carried: Path, model: str) -> Path:
