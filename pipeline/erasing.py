@@ -24,6 +24,7 @@ class Erasing:
         self._subject = self._number.text if self._number else f"call {self._call}"
 
     def run(self, *, dry_run: bool, ask: bool) -> None:
+        print(f"Looking for {self._subject} in all the records.", file=sys.stderr)
         eraser = self._search()
         if not eraser.found:
             if not dry_run:

@@ -24,6 +24,8 @@ from onrecord.store.phones import home_country, same_caller
 
 T = TypeVar("T")
 
+LATE_SECONDS = 20
+"""How long an answer is still awaited after the caller has moved on, so that a slow first listing serves the next."""
 MARGIN = timedelta(days=2)
 """A server places whole days and floating times in a zone of its own choosing."""
 
@@ -42,7 +44,7 @@ class CalDav:
         addresses = _addresses(settings, declared)
         client = httpx.Client(
             auth=_login(declared),
-            timeout=declared.timeout_seconds,
+            timeout=httpx.Timeout(LATE_SECONDS, connect=declared.timeout_seconds),
             trust_env=False,
             verify=ssl.create_default_context(),
         )

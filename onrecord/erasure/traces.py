@@ -40,7 +40,7 @@ def of_number(engine: Engine, number: Number) -> Traces:
         return [row for row in _all(engine, table) if test(row)]
 
     booked = rows(bookings, lambda row: number.is_same(row.phone))
-    asked = rows(callbacks, lambda row: number.is_same(row.phone))
+    asked = rows(callbacks, lambda row: number.is_same(row.phone) or number.is_said([row.reason]))
     ids = {row.id for row in rows(calls, lambda row: number.is_same(row.caller))} | set(_dictated(engine, number))
     ids |= {row.call for row in (*booked, *asked)}
     codes = {booking.code for booking in booked}

@@ -1,5 +1,6 @@
 """Removes what has been kept for longer than `store.keep_days`. Work that is still open stays, however old."""
 
+import time
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
 
@@ -14,8 +15,8 @@ from onrecord.store.periodic import every
 from onrecord.store.tables import bookings, callbacks, calls, deliveries, erasures, refusals, writes
 
 EVERY_SECONDS = 600
-BATCH = 50
-"""Rows in one transaction, so that no live call waits long for the store."""
+BATCH, PAUSE_SECONDS = 50, 0.15
+"""Rows in one transaction, and the gap after it. A call that waits for SQLite's lock tries ten times a second."""
 
 
 def running(settings: Settings, engine: Engine) -> AbstractContextManager[None]:
@@ -41,8 +42,9 @@ def _expire(settings: Settings, engine: Engine, limit: datetime) -> None:
         erasures: erasures.c.at < limit,
         writes: (writes.c.at < limit) & ~UNSETTLED,
     }
-    if sum(_delete(engine, table, test) for table, test in expired.items()):
-        empty_log(engine)
+    for table, test in expired.items():
+        _delete(engine, table, test)
+    empty_log(engine)
 
 
 def _follow_erasures(settings: Settings, engine: Engine) -> None:
@@ -56,12 +58,11 @@ def _follow_erasures(settings: Settings, engine: Engine) -> None:
         Files(settings, traces).erase()
 
 
-def _delete(engine: Engine, table: Table, test: ColumnElement[bool]) -> int:
+def _delete(engine: Engine, table: Table, test: ColumnElement[bool]) -> None:
     (key,) = table.primary_key
-    batch, total = table.delete().where(test, key.in_(select(key).where(test).limit(BATCH))), 0
+    batch = table.delete().where(test, key.in_(select(key).where(test).limit(BATCH)))
     while True:
         with transaction(engine) as connection:
-            deleted = connection.execute(batch).rowcount
-        total += deleted
-        if deleted < BATCH:
-            return total
+            if connection.execute(batch).rowcount < BATCH:
+                return
+        time.sleep(PAUSE_SECONDS)

@@ -21,7 +21,6 @@ from onrecord.agent import Agent
 from onrecord.call import Call
 from onrecord.config import load_settings
 from onrecord.store import database
-from onrecord.store.tables import calendar_changes
 
 FORK = get_context("fork")
 MONDAY = datetime(2027, 3, 1, 8, tzinfo=UTC)
@@ -54,15 +53,12 @@ class Business:
         self.agent = Agent(settings, *self._models, lambda: self.now)
 
     def rehearse(self, *scripts):
-        """Plays the calls on a store of their own. Returns how many steps the store took."""
-        steps, own = [], isolated(self._settings, f"{self._settings.data}-rehearsal")
-        agent = Agent(own, *self._models, lambda: self.now)
-        on_each_step(agent, lambda *_: steps.append(1))
+        """Plays the calls on a store of their own."""
+        agent = Agent(isolated(self._settings, f"{self._settings.data}-rehearsal"), *self._models, lambda: self.now)
         for script in scripts:
             call = Call(agent)
             for turn in script:
                 call.respond(turn)
-        return len(steps)
 
     @contextmanager
     def forked(self, work):
@@ -110,35 +106,36 @@ def to_read_back(agent, script):
     return call
 
 
-def kills(settings, environment, times):
+def kills(settings, environment, times, only_at_yes=False):
     """Kills two booking calls at a random step of the store, again and again, each time a week later. Returns what
-    callers were told, what is booked, and what the journal says was done."""
+    callers were told, and what is booked."""
     business, chance, told = Business(settings, environment), random.Random(7), []
     agent, scripts = business.agent, [booking_call(9), booking_call(11)]
-    steps = business.rehearse(*scripts)
+    business.rehearse(*scripts)
 
-    def serve(pipe):
-        taken = count()
+    def serve(last_step, pipe):
+        taken, counting = count(), threading.Event()
         # The child runs on, so the signal lands anywhere after this step: also inside a commit, or a request.
-        on_each_step(agent, lambda *_: next(taken) == last_step and pipe.send("now"))
+        on_each_step(agent, lambda *_: counting.is_set() and next(taken) == last_step and pipe.send(last_step))
         for script in scripts:
-            pipe.send(dict(to_read_back(agent, script).respond(script[-1]).committed))
-        pipe.send("now")
+            counting.clear() if only_at_yes else counting.set()
+            call = to_read_back(agent, script)
+            counting.set()
+            pipe.send(dict(call.respond(script[-1]).committed))
+        pipe.send(next(taken))
         signal.pause()
 
-    for _ in range(times):
-        last_step = chance.randrange(round(steps * 1.2))
-        with business.forked(serve) as (child, pipe):
-            while (message := receive(pipe)) != "now":
+    steps = None  # The first round runs to its end, and counts them.
+    for _ in range(1 + times):
+        with business.forked(partial(serve, steps and chance.randrange(steps))) as (child, pipe):
+            while isinstance(message := receive(pipe), dict):
                 told.append(message)
             child.join(chance.random() / 500)
             os.kill(child.pid, signal.SIGKILL)
             child.join()
             assert child.exitcode == -signal.SIGKILL
-            told += [message for message in _rest(pipe) if message != "now"]
-        with agent.store.begin() as connection:  # As two minutes later.
-            connection.execute(calendar_changes.update().values(expires=datetime.now(UTC) - timedelta(seconds=1)))
-        agent.diary.catch_up(business.now)
+            told += [late for late in _rest(pipe) if isinstance(late, dict)]
+        steps = steps or message
         business.now += timedelta(weeks=1)
     return told, business.bookings()
 

@@ -19,11 +19,12 @@ from onrecord.config import load_settings
 from onrecord.settings import Settings
 from onrecord.store.database import open_store
 from onrecord.store.desk import Desk
+from onrecord.store.diary import open_diary
 from onrecord.store.tables import deliveries, holds, writes
 from tests.faults import store_scenes as scenes
 from tests.faults.store_scenes import MONDAY, booking_call, summary, to_read_back
 from tests.store.conftest import dav, postgresql, radicale_server, shared_store  # noqa: F401
-from tests.store.test_caldav import WEBHOOK
+from tests.store.test_caldav import WEBHOOK, expire_changes
 
 ROOT = Path(__file__).parents[2]
 
@@ -52,7 +53,7 @@ def check_after_kills(settings, told, booked, kills):
     codes = [booking["code"] for booking in booked]
     assert all(any(result.items() <= booking.items() for booking in booked) for result in told), "none is lost"
     assert len({(booking["date"], booking["time"]) for booking in booked}) == len(booked), "none is there twice"
-    assert 0 < len(told) <= len(booked) <= 2 * kills
+    assert 2 < len(told) <= len(booked) < 2 * kills
     with open_store(settings).connect() as connection:
         assert connection.scalar(text("PRAGMA integrity_check")) == "ok"
         done = connection.scalars(select(writes.c.result).where(writes.c.status == "done"))
@@ -69,8 +70,11 @@ def test_kill_9_at_50_random_moments_loses_no_confirmed_booking_and_duplicates_n
 def test_after_kill_9_a_calendar_holds_the_bookings_and_nothing_else(play, demo, dav):  # noqa: F811
     calendar = dav.calendar()
     settings = demo(notify=WEBHOOK, calendar={"url": calendar.url} | dav.login)
-    told, booked = play(scenes.kills, settings, 20)
+    told, booked = play(scenes.kills, settings, 20, True)
     check_after_kills(settings, told, booked, 20)
+    dav.settle()
+    expire_changes(engine := open_store(settings))
+    open_diary(settings, engine).catch_up(MONDAY)
     assert sorted(event.uid for event in calendar.events()) == sorted(booking["uid"] for booking in booked)
 
 

@@ -20,7 +20,7 @@ import pytest
 import radicale
 import radicale.config
 
-USER, PASSWORD = "agent", "s3cret-word"
+USER, PASSWORD = "owner", "s3cret-word"
 
 
 def until(condition, seconds=60):
@@ -47,8 +47,18 @@ class Radicale:
         configuration.update({"auth": login | {"delay": "0"}, "storage": storage}, "tests")
         self._application, self.meddle, self.requests = radicale.Application(configuration), None, []
 
+        self._open = unanswered = set()
+
         class Server(ThreadingMixIn, WSGIServer):
             daemon_threads, request_queue_size = True, 128
+
+            def process_request(self, request, address):
+                unanswered.add(request)
+                super().process_request(request, address)
+
+            def shutdown_request(self, request):
+                super().shutdown_request(request)
+                unanswered.discard(request)
 
         class Quiet(WSGIRequestHandler):
             def log_message(self, *_):
@@ -70,6 +80,11 @@ class Radicale:
         body = meddle(environ, answer) if meddle else answer()
         start_response(*((body, []) if isinstance(body, str) else heads[0]))
         return [] if isinstance(body, str) else body
+
+    def settle(self):
+        """Waits for every request that has been sent, even by a client that has died since."""
+        self.client.options(self.home)
+        until(lambda: not self._open)
 
     def calendar(self):
         return StaffCalendar(self.client, f"{self.home}{uuid.uuid4().hex}/")

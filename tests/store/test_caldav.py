@@ -59,8 +59,9 @@ def told(office):
         return [(payload["type"], payload["data"]["by"]) for payload in payloads]
 
 
-def expire_changes(office):
-    with office.engine.begin() as connection:
+def expire_changes(engine):
+    """As two minutes later."""
+    with engine.begin() as connection:
         connection.execute(calendar_changes.update().values(expires=datetime.now(UTC) - timedelta(seconds=1)))
 
 
@@ -290,7 +291,7 @@ def test_a_crash_between_the_calendar_and_the_commit_is_undone(office, new_offic
 
     restarted = new_office(engine=office.engine, calendar=office.settings.calendar)
     assert on_record(restarted) == [("02 10:00", "Alice")], "a change in progress is not taken for staff's"
-    expire_changes(office)
+    expire_changes(office.engine)
     assert on_record(restarted) == [("02 10:00", "Alice")]
     assert (office.alice.starts(), office.tom.starts()) == before
     with pytest.raises(SourceUnavailable, match="given up"), office.engine.begin() as connection:

@@ -62,7 +62,7 @@ def test_a_server_that_restarts_is_missed_only_while_it_is_down(new_office, shar
         ("host=127.0.0.1 password=hunter2", "not a PostgreSQL URL"),
         ("postgresql://a:x@hunter2@127.0.0.1/b", "%40"),
         ("postgresql://a:hunter2/b", "not a PostgreSQL URL"),
-        ("postgres://agent:hunter2@127.0.0.1:{port}/postgres", "authentication failed"),
+        ("postgres://owner:hunter2@127.0.0.1:{port}/postgres", "authentication failed"),
         ("postgresql://127.0.0.1:{closed}/b?password=hunter2", "server is running"),
     ],
 )

@@ -58,14 +58,16 @@ def test_what_is_over_expires_and_what_is_open_stays(new_office, request, databa
     assert counts(office.engine).items() >= {"replies": 1, "writes": 1, "deliveries": 2}.items()
 
 
-def test_it_is_on_by_default_runs_in_the_background_and_leaves_no_words_in_the_files(office):
+def test_it_is_on_by_default_runs_in_the_background_and_leaves_no_words_in_the_files(office, monkeypatch):
+    monkeypatch.setattr(retention, "EVERY_SECONDS", 0.05)
     for number in range(retention.BATCH + 1):
         add_call(office, str(number), datetime.now(UTC) - timedelta(91))
     add_call(office, "recent", datetime.now(UTC) - timedelta(89), "Hello")
+    files = list(Path(office.engine.url.database).parent.glob("store.sqlite*"))
+    assert any(b"xylophone" in file.read_bytes() for file in files)
     with retention.running(office.settings, office.engine):
         until(lambda: counts(office.engine)["calls"] == 1)
-    files = Path(office.engine.url.database).parent.glob("store.sqlite*")
-    assert not any(b"xylophone" in file.read_bytes() for file in files)
+        until(lambda: not any(b"xylophone" in file.read_bytes() for file in files))
 
 
 def test_forever_keeps_everything(new_office):
