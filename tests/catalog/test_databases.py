@@ -1,14 +1,8 @@
-import os
-import shutil
-import socket
 import sqlite3
-import subprocess
-import tempfile
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from decimal import Decimal
-from pathlib import Path
 
 import psycopg
 import pytest
@@ -17,8 +11,8 @@ from onrecord.catalog.values import Amount, Criterion, plain
 from onrecord.errors import OnRecordError, SourceUnavailable, UnknownReference
 from onrecord.scaffold.agent import Inputs, create_agent
 from onrecord.scaffold.survey import Columns
+from tests.store.servers import PASSWORD, running_postgresql
 
-PASSWORD = "s3cret-word"
 SCHEMA = [
     'CREATE TABLE homes (ref integer, name text, rent numeric, "Fee %" text, sold boolean, owner text)',
     "INSERT INTO homes VALUES (1, 'Loft', 950.50, '1 250,50 €', false, 'Smith')",
@@ -32,27 +26,8 @@ RULE = 'hide = { sold = ["yes"] }'
 @pytest.fixture(scope="module")
 def server():
     """A PostgreSQL server of the tests' own, on loopback. Gives its port."""
-    found = [shutil.which("pg_ctl"), *sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), reverse=True)]
-    if not (control := next(filter(None, found), None)):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed: apt install postgresql")
-    user = "nobody" if os.geteuid() == 0 else None  # It refuses to run as root.
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "password").write_text(PASSWORD)
-        if user:
-            shutil.chown(folder, user)
-            shutil.chown(Path(folder, "password"), user)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-
-        def run(*arguments):
-            subprocess.run([control, "-D", "data", "-s", *arguments], cwd=folder, user=user, check=True)
-
-        run("initdb", "-o", "-U owner -A scram-sha-256 --pwfile=password -E UTF8 --no-locale --no-sync")
-        run("start", "-w", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k '' -F")
-        try:
-            yield port
-        finally:
-            run("stop", "-m", "immediate")
+    with running_postgresql() as running:
+        yield running.port
 
 
 @pytest.fixture
