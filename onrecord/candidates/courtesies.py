@@ -32,19 +32,22 @@ def courtesies(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
 
 
 def names_route(agent: "Agent", evidence: Evidence) -> bool:
-    """ "Call me back about Willow Court" asks nothing about Willow Court, and the model knows nothing of texts."""
+    """ "Call me back about the deposit" asks nothing about the deposit, though a passage may seem to answer it."""
     heard, draft = evidence.heard, evidence.state.draft
     asks_field = heard.asked.columns and (evidence.items or evidence.state.focus)
     if draft or asks_field or (heard.question and "request" not in heard.cues):
         return False
     wishes = agent.routes.wishes(agent.ear.utterance(evidence.turn.text))
     texts = "text" in wishes and agent.settings.notify.sms
-    return bool(texts or (evidence.items and wishes & {"transfer", "callback"}))
+    return bool(texts or wishes & {"transfer", "callback"})
 
 
 def _routes(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     cues, draft = evidence.heard.cues, evidence.state.draft
     wishes, operation = agent.routes.wishes(agent.ear.utterance(evidence.turn.text)), draft and draft.operation
+    if wishes == {"later"}:
+        yield Candidate(Chat(action="drop"), LIKELY)
+        return
     if "text" in wishes and agent.settings.notify.sms and operation != "text":
         yield Candidate(Person(), SURE)
     could_do_better = "transfer" in agent.routes.types.values() and "callback" not in wishes

@@ -28,15 +28,21 @@ def person(scene: Scene) -> Step:
             return _start(scene, offer.route, "of_course")
         return route_after(scene, _unavailable(scene, agent.routes.types[offer.route]))
     heard, items, text = scene.evidence.heard, scene.evidence.items, scene.evidence.turn.text
-    if heard.unknown or heard.when or items:  # The request says what it is about.
+    if heard.unknown or heard.when or heard.asked.columns or items:  # The request says what it is about.
         scene = scene.having(reason=text, focus=items[0] if len(items) == 1 else scene.state.focus)
-    wishes = agent.routes.wishes(agent.ear.utterance(text))
+    wishes = _wishes(scene)
     if "transfer" in wishes or not wishes & {"callback", "text"}:
         return nearest_person(scene)
     if "callback" in wishes:
         route = scene.route("callback")
         return _start(scene, route, "of_course") if route else route_after(scene, "no_callback")
     return _text(scene, "link" in wishes)
+
+
+def prefers_another(scene: Scene) -> bool:
+    """As in "no, text me instead"."""
+    offer = scene.state.last.offer
+    return bool(offer and offer.route and _wishes(scene) & {"transfer", "callback", "text"})
 
 
 def nearest_person(scene: Scene, *opening: str) -> Step:
@@ -66,6 +72,10 @@ def transferred(scene: Scene, result: Result) -> Step:
         return put_through(scene, route, failure, "transfer_next")
     step = route_after(scene, failure)
     return step if step.route else step.then(scene.say("chat", "anything_else", anything_else=True))
+
+
+def _wishes(scene: Scene) -> set[str]:
+    return scene.agent.routes.wishes(scene.agent.ear.utterance(scene.evidence.turn.text))
 
 
 def _start(scene: Scene, route: str, *opening: str) -> Step:

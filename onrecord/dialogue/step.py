@@ -91,9 +91,11 @@ def _over_text_offer(scene: Scene, action: Action | Reflex) -> Step:
     if action in REPEATS:
         return _respond(scene, action)
     missed = action == "miss" and not scene.state.misses
-    unclear = missed or action == "acknowledged" or scene.evidence.reflex == "yes"
+    elsewhere = scene.evidence.heard.digits and not isinstance(action, Appoint | Start | Person | Alarm)
+    unclear = missed or elsewhere or action == "acknowledged" or scene.evidence.reflex == "yes"
     if unclear and (offer := offer_confirmation(scene.having(misses=int(missed)))):
-        return offer.after(scene.phrase("missed")) if missed else offer
+        why = ["only_booking_number"] if elsewhere else ["missed"] * missed
+        return offer.after(*map(scene.phrase, why))
     return _respond(scene.having(last=Prompt(done=scene.state.last.done)), action)
 
 
@@ -174,6 +176,8 @@ def _plain_answer(scene: Scene, said: str) -> Step:
         return scene.say(
             "chat", "how_help" if last.anything_else else "anything_else", anything_else=not last.anything_else
         )
+    if routing.prefers_another(scene):
+        return routing.person(scene)
     if last.asking == "topic":
         return refuse(scene, "not_on_record")
     if last.read_back and state.draft and state.draft.operation != "cancel":

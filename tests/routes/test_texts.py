@@ -57,6 +57,13 @@ def test_an_unclear_answer_to_the_offer_casts_no_doubt_on_the_booking(agent, gat
     assert caller.mumbles(1).asking is None and caller.says("Yes.").committed is None and not gateway.received
 
 
+def test_a_confirmation_goes_to_no_other_number(agent, gateway):
+    caller = Caller(agent)
+    caller.books()
+    assert caller.says(f"No, send it to {OTHER_MOBILE}.").asking == "confirm" and "only text it to" in caller.text
+    assert caller.says("Yes.").committed and texts(gateway)[0][0] == "+447400123456"
+
+
 def test_a_late_correction_is_heard_over_the_offer(agent):
     caller = Caller(agent)
     caller.books()

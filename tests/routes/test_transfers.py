@@ -134,11 +134,15 @@ def test_the_route_that_is_asked_for_is_the_one_that_starts(agent):
         "Can you call me back?": "callback",
         "I'd like to leave a message.": "callback",
         "Can you call me back about Willow Court?": "callback",
+        "Call me back about the damp.": "callback",
+        "I'll call back when I've thought about it, goodbye.": None,
+        "I'll call back later, thanks.": None,
         "Don't call me back, put me through.": "reception",
         "Can I speak to someone about Maple House?": "reception",
         "Can you send me a text with the details of Willow Court?": "text",
     }
     assert {wish: Caller(agent, operator=Reception()).says(wish).route for wish in wishes} == wishes
+    assert Caller(agent, operator=Reception()).says(OFF_TOPIC, "No, text me instead.").route == "text"
 
 
 def test_three_misses_or_the_zero_key_start_the_route_from_anywhere(agent):
