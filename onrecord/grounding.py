@@ -30,7 +30,8 @@ def ground(agent: "Agent", state: State, turn: Turn, now: datetime) -> Evidence:
         return Evidence(turn, state, now, Heard(), reflex="silence" if turn.kind == "silence" else "miss")
     if alarm := agent.alarms.hear(utterance):
         return Evidence(turn, state, now, Heard(), reflex=alarm)
-    yes, last = hear_yes(utterance), state.last
+    last = state.last
+    yes = hear_yes(utterance, state.draft.operation if state.draft and last.read_back else None)
     if yes and (last.read_back or last.offer) and not yes.question:
         return Evidence(turn, state, now, Heard(), reflex="yes")
     if yes and last.read_back:

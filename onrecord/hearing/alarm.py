@@ -34,8 +34,13 @@ class Alarms:
             window = said[start : start + len(wanted) + SLACK]
             rest = iter(window)
             if all(word in (rest if ordered else window) for word in wanted):
-                after = tokens[start + max(window.index(word) for word in wanted) + 1 :][: SLACK + 1]
-                thing = (after and after[0].stem in self._things) or utterance.before(start, self._thing_before)
-                if not thing or any(t.word in self._sounding for t in after):
+                after = tokens[start + max(window.index(word) for word in wanted) + 1 :]
+                if utterance.before(start, self._thing_before):
+                    after = tokens  # whatever says that it is sounding may stand far off
+                elif after and after[0].stem in self._things:
+                    after = after[: SLACK + 1]
+                else:
+                    return True
+                if any(token.word in self._sounding for token in after):
                     return True
         return False

@@ -14,6 +14,8 @@ from onrecord.settings import NUMERIC
 
 REACH = 4
 """How many tokens may stand between a field's name and the number that follows it."""
+YEARS = 20
+"""How far beyond the catalog's own years a number can be one."""
 
 
 @dataclass(frozen=True)
@@ -216,6 +218,10 @@ class _Reader:
             if money or compared or self._plausible(column, value):
                 self.used |= set() if mention.sense("value") else {mention}
                 return column, per, end
+        if not money and utterance.before(span.start, rules["year_before"]):
+            for column, (first, last) in self.lexicon.directory.spans.items():
+                if self.fields[column].type == "year" and first - YEARS <= value <= last + YEARS:
+                    return column, None, end
         alone = not utterance.leftover() and not utterance.before(span.start, rules["points"])
         for column in self.open_columns if alone and not money else ():
             if column in self.lexicon.directory.spans and self._plausible(column, value):

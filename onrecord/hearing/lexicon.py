@@ -64,7 +64,7 @@ class Lexicon:
                 unclear = all(len(t.word) == 1 or t.number is not None for t in tongue.tokens(value))
                 if not unclear and plainly(value) not in general["unclear_values"]:
                     places[value] = sense
-                    self.phrases.add(value, sense)
+                    self.phrases.add(value, sense, name=value.istitle())
                 for phrase in (*own, *(word for word in alike if plainly(word) not in map(plainly, values))):
                     self.phrases.add(phrase, sense)
         self.values = Sounds(places)

@@ -17,10 +17,9 @@ from onrecord.hearing.utterance import ORDINAL, Span, Tongue, Utterance, fold
 LONGEST_NAME = 9
 SHORTEST_GUESS = 6
 """Letters. Shorter names resemble too many ordinary words."""
-ALIKE = (66, 72, 87)
-"""How alike in spelling, of 100, a run must be to a name from which it differs by no sound, by one, and by more."""
 GUESSES = 40
 """Runs of words tried by sound in one turn, which bounds the cost of a monologue."""
+MODEL = re.compile(r"\d{3,4}|[a-z]\d{1,3}")
 
 Meaning = TypeVar("Meaning")
 
@@ -64,7 +63,7 @@ class Sounds(Generic[Meaning]):
                 self._by_shape[metaphone(key)[:1], len(key)].append(key)
 
     def best(self, utterance: Utterance, unknown: set[int]) -> tuple[Span, Meaning] | None:
-        found = []
+        found, alike = [], utterance.tongue.data["items"]["alike"]
         spans = [span for span in _spans(utterance) if len(span) <= 4 and unknown.intersection(span)]
         for span in sorted(spans, key=lambda span: len(span) - len(unknown.intersection(span)))[:GUESSES]:
             key = _keys(utterance, span)[0]
@@ -74,11 +73,11 @@ class Sounds(Generic[Meaning]):
             sound = metaphone(key)
             sizes = range(len(key) - 3, len(key) + 4)
             near = [name for size in sizes for name in self._by_shape.get((sound[:1], size), ())]
-            for name, spelling, _ in process.extract(key, near, scorer=fuzz.ratio, score_cutoff=ALIKE[0]):
+            for name, spelling, _ in process.extract(key, near, scorer=fuzz.ratio, score_cutoff=alike[0]):
                 # One sound off is much, in a short name.
-                slips = min(Levenshtein.distance(sound, metaphone(name)) * (1 + (len(sound) < 4)), len(ALIKE) - 1)
+                slips = min(Levenshtein.distance(sound, metaphone(name)) * (1 + (len(sound) < 4)), len(alike) - 1)
                 # A figure is either right or names something else.
-                if spelling >= ALIKE[slips] and re.sub(r"\D", "", name) == re.sub(r"\D", "", key):
+                if spelling >= alike[slips] and re.sub(r"\D", "", name) == re.sub(r"\D", "", key):
                     found.append((spelling, len(span), span, name))
         if not found:
             return None
@@ -179,17 +178,25 @@ class Names:
     def shortened(self, utterance: Utterance, taken: set[Span], at_hand: Collection[str]) -> list[Naming]:
         """Names without their common words, their first words alone, and streets. `taken` runs mean something else."""
         found, known = [], {index for span in taken for index in span}
-        unknown = set(utterance.leftover()) - known
+        unknown, lead = set(utterance.leftover()) - known, utterance.tongue.data["items"]["model"]
         for span in _spans(utterance):
-            key = _keys(utterance, span)[0]
+            written, in_digits = _keys(utterance, span)
+            # "The 208" and "the C3" hold no unknown word.
+            model = MODEL.fullmatch(in_digits) and span.stop not in known and utterance.before(span.start, lead)
+            key = in_digits if model else written
             references = self._cores.get(key) or self._parts.get(key, [])
-            if key not in self._cores and len(span) == 1 and not _proper(utterance, span.start):
+            if key not in self._cores and len(span) == 1 and not (model or _proper(utterance, span.start)):
                 # One ordinary word is a name only among the items at hand.
                 references = [reference for reference in references if reference in at_hand]
             numbered = (
                 span.start > 0 and utterance.word(span.start - 1).isdigit() and len(utterance.word(span.start - 1)) > 1
             )
-            if references and unknown.intersection(span) and not numbered and not _amid(utterance, span, unknown):
+            if (
+                references
+                and (model or unknown.intersection(span))
+                and not numbered
+                and not _amid(utterance, span, unknown)
+            ):
                 utterance.claim(span, "item")
                 found.append(Naming(span, tuple(references)))
         return found

@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 from onrecord.hearing.utterance import Span, Tongue, Utterance
 
 Meaning = TypeVar("Meaning")
+AS_WRITTEN = "="
 
 
 class Phrasebook(Generic[Meaning]):
@@ -16,8 +17,12 @@ class Phrasebook(Generic[Meaning]):
         for phrase, meaning in entries:
             self.add(phrase, meaning)
 
-    def add(self, phrase: str, meaning: Meaning) -> None:
-        stems = tuple(token.stem for token in self._tongue.tokens(phrase))
+    def add(self, phrase: str, meaning: Meaning, name: bool = False) -> None:
+        """A `name` that shares its stem with a small word, as "Anne" does with "année", is found only as written."""
+        tokens = self._tongue.tokens(phrase)
+        stems = tuple(token.stem for token in tokens)
+        if name and len(tokens) == 1 and stems[0] in self._tongue.neutral:
+            stems = (AS_WRITTEN + tokens[0].word,)
         if stems and meaning not in self._meanings.setdefault(stems, []):
             self._meanings[stems].append(meaning)
             self._longest = max(self._longest, len(stems))
@@ -28,7 +33,8 @@ class Phrasebook(Generic[Meaning]):
         for length in range(self._longest, 0, -1):
             for first in range(len(stems) - length + 1):
                 span = range(first, first + length)
-                if (meanings := self._meanings.get(stems[first : span.stop])) and utterance.free(span):
+                exact = self._meanings.get((AS_WRITTEN + utterance.word(first),), []) if length == 1 else []
+                if (meanings := exact + self._meanings.get(stems[first : span.stop], [])) and utterance.free(span):
                     yield span, meanings
 
     def claim(self, utterance: Utterance, name: str) -> list[tuple[Span, list[Meaning]]]:

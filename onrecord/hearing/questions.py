@@ -1,7 +1,7 @@
 """Which fields a turn asks about, and what else it asks that the catalog cannot tell."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from onrecord.hearing.lexicon import Lexicon, Mention
 from onrecord.hearing.utterance import Span, Utterance
@@ -21,19 +21,23 @@ class Asked:
 
 def parts(utterance: Utterance) -> list[Span]:
     """The turn cut at each pause, and at each "and" that starts a new question."""
-    starts = {span.start for _, span in utterance.find(utterance.tongue.data["questions"]["next"])}
-    starts |= {
-        i for i, token in enumerate(utterance.tokens) if i == 0 or token.clause != utterance.tokens[i - 1].clause
-    }
-    edges = [*sorted(starts), len(utterance)]
-    return [range(start, stop) for start, stop in pairwise(edges)]
+    rules, tokens = utterance.tongue.data["questions"], utterance.tokens
+    pauses = [i for i in range(1, len(tokens)) if tokens[i].clause != tokens[i - 1].clause]
+    edges = {0, *pauses, len(tokens)}
+    for start, stop in pairwise(sorted(edges)):
+        # "The deposit, how much is it?" and "How much is it, the deposit?" are one question each.
+        if utterance.fits(range(start, stop), rules["topic"]):
+            within = (i for i in (stop, start) if i in pauses and tokens[i].sentence == tokens[i - 1].sentence)
+            edges -= set(islice(within, 1))
+    edges |= {span.start for _, span in utterance.find(rules["next"])}
+    return [range(start, stop) for start, stop in pairwise(sorted(edges))]
 
 
 def asks(utterance: Utterance, part: Span) -> bool:
     said, rules = Utterance(utterance.tokens[part.start : part.stop], utterance.tongue), utterance.tongue.data
     openers = [rules["consent"]["question"], *[rules["questions"]["intoned"]] * said.tokens[-1].in_question]
     opens = any(span.start == 0 for opener in openers for _, span in said.find(opener))
-    return opens or any(said.find(rules["questions"]["anywhere"]))
+    return opens or utterance.holds(part, rules["questions"]["anywhere"])
 
 
 def hear_questions(utterance: Utterance, mentions: list[Mention], lexicon: Lexicon | None) -> Asked:
@@ -69,8 +73,9 @@ def _in_compound(utterance: Utterance, mention: Mention, foreign: set[int], nume
     before, after = utterance.before(span.start, link), utterance.after(span[-1], link)
     if span.stop in foreign or (before and before.start - 1 in foreign):
         return True
+    describes = mention.sense("value") and 1 in utterance.tongue.data["questions"]["adjectives"]
     of_a_thing = after and after.stop in foreign and utterance.tokens[after.stop].raw.islower()
-    return numeric and bool(span.start - 1 in foreign or of_a_thing)
+    return bool(((numeric or describes) and span.start - 1 in foreign) or (numeric and of_a_thing))
 
 
 def _columns(utterance: Utterance, part: Span, mentions: list[Mention], lexicon: Lexicon) -> list[str]:
@@ -99,8 +104,7 @@ def _columns(utterance: Utterance, part: Span, mentions: list[Mention], lexicon:
         if plain and fields[hint].type not in kinds and (not named or (money and hint not in words) or joined):
             named.append(hint)
     # A sum on record is today's, and tells neither what it would be nor how it is paid.
-    as_said = Utterance(utterance.tokens[part.start : part.stop], utterance.tongue)
-    if any(as_said.find(rules["hypothetical"])) or any(
+    if utterance.holds(part, rules["hypothetical"]) or any(
         span.start in part for _, span in utterance.find(rules["procedure"])
     ):
         named = [column for column in named if fields[column].type != "money" and column not in by_value]

@@ -83,7 +83,8 @@ class Tongue:
         )
         self.stem = lru_cache(maxsize=50_000)(self._stem)
         self.pattern = cache(self._pattern)
-        self.neutral = self.stems(self.data["neutral"].split())
+        neutral = self.data["neutral"].split()
+        self.neutral = self.stems(neutral) | {self.stem(fold(word)) for word in neutral}
 
     def _stem(self, word: str) -> str:
         # A stemmer is not safe to share between threads, and costs little to make.
@@ -199,6 +200,17 @@ class Utterance:
         for match in self.tongue.pattern(pattern).finditer(line):
             first = line.count(" ", 0, match.start()) - 1
             yield match, range(first, first + match[0].count(" ") + 1)
+
+    def holds(self, span: Span, pattern: str) -> bool:
+        """Whether a pattern occurs in these tokens, claimed or not."""
+        return bool(self.tongue.pattern(pattern).search(self._line(span)))
+
+    def fits(self, span: Span, pattern: str) -> bool:
+        """Whether a pattern is the whole of these tokens."""
+        return bool(self.tongue.pattern(f"(?:{pattern})(?= $)").match(self._line(span), 1))
+
+    def _line(self, span: Span) -> str:
+        return f" {' '.join(self.word(index) for index in span)} "
 
     def before(self, index: int, pattern: str) -> Span | None:
         """The words of its clause that lead up to a token, if they end as the pattern says."""
