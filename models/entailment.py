@@ -24,7 +24,7 @@ POSITIONS = "embeddings.position_embeddings.weight"
 
 class Entailment:
     def __init__(self, source: str = MODEL) -> None:
-        folder = prepared(f"{source}-ct2", partial(_convert, source))
+        folder = prepared(f"{source}-nli", partial(_convert, source))
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MOST_TOKENS)

@@ -23,15 +23,13 @@ def reword(scene: Scene, action: Action | Reflex, step: Step, withdrawn: Stop) -
         reading = agent.knowledge.read(action.passage)
     except SourceUnavailable:
         return step, None
-    body = reading.sentences[len(reading.lead) :]
-    if not all(heading.endswith("?") for heading in reading.lead) or prose(agent.settings.language).verdict.match(
-        body[0]
-    ):
+    body, verdict = reading.sentences[len(reading.lead) :], prose(agent.settings.language).verdict
+    if not all(heading.endswith("?") for heading in reading.lead) or verdict.match(body[0]):
         return step, Attempt("needs_heading")
     attempt = agent.phraser.word(scene.evidence.turn.text, body, withdrawn)
     if not attempt.sentences:
         return step, attempt
-    source, cited = Source("phrased", action.passage), {"passage": " ".join(body)}
+    source, cited = Source("phrased", action.passage), {"as_written": " ".join(body)}
     sentences = (agent.wording.sentence(text, source, cited) for text in attempt.sentences)
     # The passage's own question may limit it, so it is still spoken first, as written.
     return replace(step, sentences=(*step.sentences[: -len(body)], *sentences)), attempt

@@ -39,7 +39,7 @@ def test_a_phrased_sentence_cites_its_passage_in_the_reply_and_the_ledger(stage)
         assert line.say(QUESTION).as_json()["sentences"] == [{"text": PHRASED, "source": f"phrased:{passage}"}]
         exchange = agent.ledger.exchanges(line.call.id)[-1]
         (spoken,) = exchange.sentences
-        assert (spoken.source, spoken.values) == (f"phrased:{passage}", {"passage": PASSAGE})
+        assert (spoken.source, spoken.values) == (f"phrased:{passage}", {"as_written": PASSAGE})
         assert confidence(exchange, spoken) == dict(exchange.trace["retrieved"])[passage]
         assert changed_since(spoken, agent.catalog, agent.knowledge) is None
         assert texts(line.say("Sorry, could you say that again?")) == [PASSAGE]
