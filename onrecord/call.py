@@ -5,10 +5,10 @@ import logging
 import threading
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, cast
 
-from onrecord.actions import Action, Choice, Reflex, Transferred
+from onrecord.actions import Action, Reflex, Transferred
 from onrecord.agent import Agent
 from onrecord.decision import Decision, decide
 from onrecord.dialogue.courtesies import RECORDING_NOTICE, greet
@@ -24,8 +24,9 @@ from onrecord.hearing.consent import is_murmur
 from onrecord.hearing.contact import phone_progress
 from onrecord.hearing.ear import Heard
 from onrecord.patience import Chance, patience
-from onrecord.phrasing.phraser import Attempt, Stop
+from onrecord.phrasing.phraser import Stop
 from onrecord.phrasing.reply import reword
+from onrecord.plan import Plan
 from onrecord.routes.choice import Line
 from onrecord.sentence import Sentence
 from onrecord.transfer import Operator, Result
@@ -36,20 +37,6 @@ logger = logging.getLogger(__name__)
 
 UNSPOKEN = -1
 """Stands for the number of a reply that the ledger could not take."""
-
-
-@dataclass(frozen=True)
-class Plan:
-    evidence: Evidence
-    action: Action | Reflex
-    step: Step
-    reply: Reply
-    """A preview. If there is a write, the real sentences come from its outcome."""
-    phrasing: Attempt | None = None
-
-    @property
-    def write(self) -> Write | None:
-        return self.step.write
 
 
 class Call:
@@ -121,7 +108,7 @@ class Call:
                 plan = self.prepare(plan.evidence.turn)
             self._before = None if plan.write else self.state
             done = self._write(plan, plan.write) if plan.write else plan.step
-            return self._record(plan.evidence.turn, done, _trace(plan) | {"timings": dict(timings or {})})
+            return self._record(plan.evidence.turn, done, plan.trace() | {"timings": dict(timings or {})})
 
     def respond(self, turn: Turn | str) -> Reply:
         """A whole exchange. Given bare text, the reply before it counts as heard to its end."""
@@ -242,15 +229,3 @@ class Call:
                 entry(self.id, *details)
         except Exception as error:
             logger.error("The ledger could not be written: %s", type(error).__name__)
-
-
-def _trace(plan: Plan) -> dict[str, Any]:
-    """Why the reply is what it is."""
-    evidence, action = plan.evidence, plan.action
-    return {
-        "action": action.model_dump() if isinstance(action, Choice) else repr(action),
-        "candidates": [
-            [candidate.action.model_dump(), round(candidate.support, 3)] for candidate in evidence.candidates
-        ],
-        "retrieved": [[hit.passage, round(hit.probability, 3)] for hit in (*evidence.hits, *evidence.further) if hit],
-    } | (plan.phrasing.trace() if plan.phrasing else {})

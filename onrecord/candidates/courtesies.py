@@ -35,11 +35,12 @@ def names_route(agent: "Agent", evidence: Evidence) -> bool:
     """ "Call me back about the deposit" asks nothing about the deposit, though a passage may seem to answer it."""
     heard, draft = evidence.heard, evidence.state.draft
     asks_field = heard.asked.columns and (evidence.items or evidence.state.focus)
-    if draft or asks_field or (heard.question and "request" not in heard.cues):
+    if asks_field or (heard.question and "request" not in heard.cues):
         return False
     wishes = agent.routes.wishes(agent.ear.utterance(evidence.turn.text))
-    texts = "text" in wishes and agent.settings.notify.sms
-    return bool(texts or wishes & {"transfer", "callback"})
+    # In a transaction, "call me on ..." and "text it to ..." give a number.
+    others = "callback" in wishes or ("text" in wishes and agent.settings.notify.sms)
+    return bool("transfer" in wishes or (others and not draft))
 
 
 def _routes(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:

@@ -7,7 +7,7 @@ from onrecord.dialogue.appointments import kind_in_words
 from onrecord.dialogue.drafts import advance
 from onrecord.dialogue.facts import answer, quote
 from onrecord.dialogue.refusal import route_after
-from onrecord.dialogue.routing import nearest_person, way_to_person
+from onrecord.dialogue.routing import lapsed_offer, nearest_person, way_to_person
 from onrecord.dialogue.scene import Scene, Step
 from onrecord.dialogue.search import run
 from onrecord.sentence import Sentence, Source
@@ -99,6 +99,8 @@ def _repeat(scene: Scene) -> Step:
     last, hunt = scene.state.last, scene.state.hunt
     if scene.state.draft:
         return scene.say("chat")
+    if lapsed := lapsed_offer(scene):
+        return lapsed
     if last.quoted:
         return quote(scene, *last.quoted)
     if last.passage:
@@ -107,7 +109,7 @@ def _repeat(scene: Scene) -> Step:
         asked = tuple(column for column in hunt.asked if column != hunt.narrowing)
         return run(scene.having(hunt=replace(hunt, asked=asked)), hunt.criteria, hunt.order)
     lasting = [
-        s
+        scene.phrase(way_to_person(scene)) if s.source == Source("phrase", "reach_transfer") else s
         for s in last.sentences
         if s.source.kind == "phrase" or (s.source.kind == "tool" and s.source.name != "details")
     ]

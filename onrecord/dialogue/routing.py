@@ -6,7 +6,7 @@ from onrecord.actions import Person
 from onrecord.dialogue.drafts import begin
 from onrecord.dialogue.refusal import route_after
 from onrecord.dialogue.scene import Scene, Step
-from onrecord.dialogue.state import Offer
+from onrecord.dialogue.state import Change, Offer
 from onrecord.dialogue.summary import summary, unfinished
 from onrecord.dialogue.texts import offer_confirmation
 from onrecord.transfer import Result, Transfer
@@ -22,11 +22,9 @@ def way_to_person(scene: Scene) -> str:
 
 def person(scene: Scene) -> Step:
     """The route that the caller has accepted or asked for, else the nearest thing to a person."""
-    agent, offer = scene.agent, scene.state.last.offer
+    offer = scene.state.last.offer
     if offer and offer.route and scene.evidence.reflex == "yes":
-        if agent.routes.available(offer.route, scene.evidence.now, scene.line):
-            return _start(scene, offer.route, "of_course")
-        return route_after(scene, _unavailable(scene, agent.routes.types[offer.route]))
+        return lapsed_offer(scene) or _start(scene, offer.route, "of_course")
     heard, items, text = scene.evidence.heard, scene.evidence.items, scene.evidence.turn.text
     if heard.unknown or heard.when or heard.asked.columns or items:  # The request says what it is about.
         scene = scene.having(reason=text, focus=items[0] if len(items) == 1 else scene.state.focus)
@@ -37,6 +35,15 @@ def person(scene: Scene) -> Step:
         route = scene.route("callback")
         return _start(scene, route, "of_course") if route else route_after(scene, "no_callback")
     return _text(scene, "link" in wishes)
+
+
+def lapsed_offer(scene: Scene) -> Step | None:
+    """The route that was just offered may have closed since."""
+    routes, offer = scene.agent.routes, scene.state.last.offer
+    if not (offer and offer.route) or routes.available(offer.route, scene.evidence.now, scene.line):
+        return None
+    kind = routes.types[offer.route]
+    return route_after(scene, _no_transfer(scene) if kind == "transfer" else f"no_{kind}")
 
 
 def prefers_another(scene: Scene) -> bool:
@@ -54,9 +61,9 @@ def nearest_person(scene: Scene, *opening: str) -> Step:
 
 
 def put_through(scene: Scene, route: str, *said: str) -> Step:
-    settings = scene.agent.settings.routes[route]
+    scene, settings = _setting_aside(scene), scene.agent.settings.routes[route]
     transfer = Transfer(route, settings.to, summary(scene), settings.ring_seconds)
-    return replace(_setting_aside(scene).say("refuse_and_route", *said, transfer=transfer), route=route)
+    return replace(scene.say("refuse_and_route", *said, transfer=transfer), route=route)
 
 
 def offer_transfer(scene: Scene, route: str) -> Step:
@@ -87,11 +94,13 @@ def _start(scene: Scene, route: str, *opening: str) -> Step:
 
 
 def _setting_aside(scene: Scene) -> Scene:
+    """Drops the draft, and keeps what staff and the next route can use of it."""
     draft = scene.state.draft
     if draft is None:
         return scene
-    known = {"name": draft.name or scene.state.name, "stopped": unfinished(scene, draft) or scene.state.stopped}
-    return scene.having(draft=None, **known)
+    state, phone = scene.state, None if isinstance(draft, Change) else draft.phone
+    scene = scene.having(name=draft.name or state.name, phone=phone or state.phone)
+    return scene.having(draft=None, stopped=unfinished(scene, draft) or state.stopped)
 
 
 def _text(scene: Scene, wants_link: bool) -> Step:
@@ -104,10 +113,6 @@ def _text(scene: Scene, wants_link: bool) -> Step:
     if scene.state.confirmation and not wants_link:
         return offer_confirmation(scene.having(draft=None)) or route_after(scene, "no_text")
     return _start(scene, route, "of_course") if route else route_after(scene, "no_text")
-
-
-def _unavailable(scene: Scene, kind: str) -> str:
-    return _no_transfer(scene) if kind == "transfer" else f"no_{kind}"
 
 
 def _no_transfer(scene: Scene) -> str:

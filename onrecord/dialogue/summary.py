@@ -12,12 +12,11 @@ LONGEST_QUOTE = 140
 def summary(scene: Scene) -> str:
     """One line, with the most useful part first."""
     agent, state = scene.agent, scene.state
-    words, name = agent.dispatch.writing.words["summary"], state.name or (state.draft and state.draft.name)
+    words, name = agent.dispatch.writing.words["summary"], state.name
     criteria = state.hunt and state.hunt.criteria
-    stopped = (state.draft and unfinished(scene, state.draft)) or state.stopped
     matter = [
-        stopped,
-        state.focus and not stopped and words["item"].format(item=agent.item_label(state.focus)),
+        state.stopped,
+        state.focus and not state.stopped and words["item"].format(item=agent.item_label(state.focus)),
         state.reason and words["reason"].format(words=shorten(state.reason, LONGEST_QUOTE, placeholder="…")),
         criteria and words["search"].format(criteria=agent.describer.criteria(criteria).text),
         state.told and words["told"].format(sentences=" ".join(state.told)),

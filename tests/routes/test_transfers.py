@@ -20,6 +20,11 @@ ring_seconds = 30
 [routes.callback]
 type = "callback"
 """
+WAYS_OUT = (
+    lambda caller: caller.mumbles(3),
+    lambda caller: caller.presses("0"),
+    lambda caller: caller.says("Transfer me to the accounts department."),
+)
 
 
 def requests(agent):
@@ -148,10 +153,12 @@ def test_the_route_that_is_asked_for_is_the_one_that_starts(agent):
 def test_three_misses_or_the_zero_key_start_the_route_from_anywhere(agent):
     booking = ["I'd like to see Willow Court.", "Thursday", "Ten", "Nora Quill", OTHER_MOBILE]
     for steps in range(len(booking) + 1):
-        for give_up in (lambda caller: caller.mumbles(3), lambda caller: caller.presses("0")):
+        for give_up in WAYS_OUT:
             caller = Caller(agent, None, Reception())
             caller.says(*booking[:steps])
             assert give_up(caller).transfer, (steps, caller.text)
+    caller.comes_back("busy")
+    assert caller.says("Yes.").action == "read_back" and "07400 654321" in caller.text
 
 
 def test_a_caller_who_is_never_understood_can_leave_a_number_by_keys_alone(agent):
