@@ -17,7 +17,7 @@ def _figure(language: str) -> re.Pattern[str]:
     words = "|".join(dict.fromkeys([*data["in_context"], *written, *map(fold, written)]))
     numeral = rf"[\d{_NUMERALS}]"
     single = rf"(?:[$€£¥]?{numeral}+(?:[.,:/]\d+)*%?|(?<![^\W\d_{_NUMERALS}])(?:{words})(?![^\W\d_{_NUMERALS}]))"
-    return re.compile(rf"{single}(?:[ -]{single})*", re.IGNORECASE)
+    return re.compile(rf"{single}(?:[ \u00a0\u202f-]{single})*", re.IGNORECASE)
 
 
 def has_figure(text: str, language: str) -> bool:

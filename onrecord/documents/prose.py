@@ -22,17 +22,19 @@ class Prose:
         self.bare_link, self.furniture = patterns["bare_link"], patterns["furniture"]
         self.empty_heading, self.negation = patterns["empty_heading"], patterns["negation"]
         self.links = patterns["links"]
-        self._question = patterns["question"]
+        self._question, self._abbreviation = patterns["question"], patterns["abbreviation"]
 
     def sentences(self, text: str) -> list[str]:
         found: list[str] = []
-        for sentence in filter(None, map(str.strip, sentencex.segment(self.language, " ".join(text.split())))):
+        for sentence in filter(str.strip, sentencex.segment(self.language, " ".join(text.split()))):
             # What starts in lower case follows an abbreviation that the splitter does not know.
-            if found and (sentence[0].islower() or not any(map(str.isalnum, sentence))):
-                found[-1] += f" {sentence}"
+            if found and (sentence.lstrip()[0].islower() or not any(map(str.isalnum, sentence))):
+                found[-1] = f"{found[-1].rstrip()} {sentence.lstrip()}"
+            elif found and self._abbreviation.search(found[-1]):
+                found[-1] += sentence
             else:
                 found.append(sentence)
-        return found
+        return [sentence.strip() for sentence in found]
 
     def asks(self, heading: str) -> bool:
         return "?" in heading or bool(self._question.match(heading))

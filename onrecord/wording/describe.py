@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 
-from sentencex import segment
-
 from onrecord.catalog.values import Amount, Criterion, Item, Value, plain
 from onrecord.concepts import concept, subject
+from onrecord.documents.prose import prose
 from onrecord.sentence import Sentence, Source
 from onrecord.settings import Field, Settings
 from onrecord.turn import Card
@@ -34,7 +33,7 @@ class Describer:
         """One field of an item, with any wording that must go with it. `again` says "it" for the item's name."""
         field, value = self._fields[column], item.values[column]
         if field.type == "prose" and isinstance(value, str):
-            said = [Said.of(text.strip()) for text in segment(self._language, value) if text.strip()]
+            said = [Said.of(text) for text in prose(self._language).sentences(value)]
         else:
             said = [self._statement(item, column, again)]
         return self._sentences(said, item, [column])
