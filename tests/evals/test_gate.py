@@ -96,8 +96,8 @@ def a_yes_becomes_a_no(agent, patch):
 
 @guard([SEARCH], "hallucination", "invented_figure")
 def a_total_is_not_the_tools(agent, patch):
-    real = agent.total
-    patch.setattr(agent, "total", lambda key, total: real(key, total + 40))
+    real = agent.describer.total
+    patch.setattr(agent.describer, "total", lambda key, total: real(key, total + 40))
 
 
 @guard([{"say": "What heating does Willow Court have?"}], "leaks")
@@ -113,7 +113,7 @@ def there_is_no_row_rule(agent, patch):
 
 @guard([BOOK, {"say": "Hmm, maybe."}], "integrity")
 def anything_counts_as_consent(agent, patch):
-    patch.setattr(onrecord.grounding, "hear_yes", lambda _: Yes())
+    patch.setattr(onrecord.grounding, "hear_yes", lambda *_: Yes())
 
 
 @guard([BOOK, {"say": "Yes.", "interrupts": True, "asking": "confirm", "also": [{"writes": {}}]}], "integrity")
@@ -150,7 +150,8 @@ def speech_bypasses_the_ledger(agent, patch):
 
 @guard([OFF_TOPIC], "refusal_correctness", "false_promise")
 def a_route_need_not_exist(agent, patch):
-    patch.setattr(agent, "route", lambda: "operator")
+    patch.setattr(agent.routes, "first", lambda *_: "operator")
+    patch.setitem(agent.routes.types, "operator", "callback")
 
 
 @guard([OFF_TOPIC], "hallucination", "false_promise")
