@@ -102,7 +102,7 @@ async def softphone(folder, pbx, user, registers=False):
         reader, phone.writer = await asyncio.open_connection("127.0.0.1", control)
         listening = asyncio.create_task(phone.listen(reader))
         if registers:
-            await until(lambda: "[1 binding]" in phone.trace)
+            await until(lambda: "[1 binding]" in phone.trace and "Idle" in pbx.ask(f"core show hint {user}"))
         yield phone
         phone.writer.close()
         await listening

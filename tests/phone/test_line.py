@@ -116,9 +116,9 @@ async def test_bad_frames_and_dropped_sockets_end_only_their_own_call(bench, cap
         lambda socket: asyncio.sleep(0, socket.transport.write(b"\xff" * 64)),
         lambda socket: asyncio.sleep(0, socket.transport.abort()),
     ]
-    async with bench.call(speed=0) as (other, unharmed):
+    async with bench.call() as (other, unharmed):
         for fault in faults:
-            async with bench.call(speed=0) as (caller, record):
+            async with bench.call() as (caller, record):
                 with suppress(ConnectionClosed):
                     await fault(caller.socket)
                 await until(lambda: not caller.connected)
@@ -130,7 +130,6 @@ async def test_bad_frames_and_dropped_sockets_end_only_their_own_call(bench, cap
         for event in ("MEDIA_XON", "SOMETHING_NEW"):
             await other.send(event)
         await other.press("A")
-        other.speed = FAST
         assert (await exchange(other, unharmed, keys="0")).turn.text == "0"
     assert "2079460123" not in caplog.text
     assert "Traceback" not in caplog.text
