@@ -31,6 +31,8 @@ eval: .venv/installed  ## The release gate
 	$(BIN)/onrecord audit
 	$(BIN)/onrecord eval
 	$(BIN)/onrecord eval --agent examples/subscriptions
+	$(BIN)/onrecord audit --agent examples/agence
+	$(BIN)/onrecord eval --agent examples/agence
 
 bench: .venv/installed
 	$(BIN)/onrecord bench $(ARGS)
