@@ -7,7 +7,7 @@ A business is a folder of documents with a `labels.csv`. Those in `evals/busines
 
 import argparse
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +19,10 @@ from models.reranker import load_reranker
 from onrecord.documents.library import LABELS, Library
 from onrecord.knowledge import candidate, names
 from onrecord.language import PACKS, languages
-from onrecord.retrieval.encoders import Encoder
+from onrecord.retrieval.encoders import Encoder, Reranker
 from onrecord.retrieval.floor import Floor, Signals
 from onrecord.retrieval.labels import read_labels
-from onrecord.retrieval.search import Search, ShortList
+from onrecord.retrieval.search import Finding, Search, ShortList
 from onrecord.settings import DocumentSettings, FloorSettings, ModelSettings, Settings
 
 BUSINESSES = Path(__file__).with_name("businesses")
@@ -42,7 +42,7 @@ class Trial:
     withheld: bool = False
 
 
-def trials(folder: Path, language: str, embedder: Encoder, reranker: Encoder) -> Iterator[Trial]:
+def trials(folder: Path, language: str, embedder: Encoder, reranker: Reranker) -> Iterator[Trial]:
     settings = Settings(folder=folder, name="", language=language, documents=DocumentSettings(path="."))
     documents = Library(settings).documents()
     candidates = [candidate(passage, document.title) for document in documents for passage in document.passages]
@@ -90,15 +90,21 @@ def fit_odds(firsts: Sequence[tuple[Signals, bool, float]], columns: Sequence[st
     return dict(zip(columns, weights.round(2).tolist(), strict=True))
 
 
+def _marked(trial: Trial, findings: Sequence[Finding]) -> tuple[list[Signals], list[bool]]:
+    return [finding.signals for finding in findings], [finding.candidate.id in trial.right for finding in findings]
+
+
 def fit(examples: Sequence[Trial], start: Floor) -> Floor:
     lists = [(trial, trial.short_list) for trial in examples if trial.short_list]
-    marked = [([f.signals for f in s.findings], [f.candidate.id in t.right for f in s.findings]) for t, s in lists]
-    ordered = Floor(fit_order(marked, list(start.order)), {})
+    ordered = replace(start, order=fit_order([_marked(t, s.findings) for t, s in lists], list(start.order)))
+    if start.review:
+        finalists = [_marked(trial, short.ordered(ordered)) for trial, short in lists]
+        ordered = replace(ordered, review=fit_order(finalists, list(start.review)))
     firsts = [
         ((first := short.first(ordered)).signals, first.candidate.id in trial.right, WITHHELD if trial.withheld else 1)
         for trial, short in lists
     ]
-    return Floor(ordered.order, fit_odds(firsts, list(start.odds)))
+    return replace(ordered, odds=fit_odds(firsts, list(start.odds)))
 
 
 def outcome(trial: Trial, floor: Floor) -> tuple[bool, bool, float]:
@@ -141,7 +147,7 @@ def main() -> None:
         if rights := [right for _, right, probability in everything if min(int(probability * 5), 4) == band]:
             print(f"Probability {band / 5:.1f} to {(band + 1) / 5:.1f}: right {sum(rights)}/{len(rights)}")
     if options.write:
-        fitted = tomlkit.dumps(asdict(fit(examples, start)))
+        fitted = tomlkit.dumps({name: part for name, part in asdict(fit(examples, start)).items() if part})
         (PACKS / language / "floor.toml").write_text(f"# Written by `python -m evals.floor --write`.\n\n{fitted}")
 
 

@@ -33,9 +33,7 @@ class Bert:
         self.folder = Path(source)
         if not (self.folder / "model.bin").exists():
             self.folder = prepared(f"{cached_name(source, language)}-ct2", partial(_convert, source, language))
-        self.tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
-        self.tokenizer.no_padding()
-        self.tokenizer.enable_truncation(MOST_TOKENS)
+        self.tokenizer = load_tokenizer(self.folder, MOST_TOKENS)
         # With one thread there is no pool to go on spinning while the recogniser or the decider needs the cores.
         self._encoder = ctranslate2.Encoder(str(self.folder), device=device, intra_threads=1)
 
@@ -44,6 +42,13 @@ class Bert:
         output = self._encoder.forward_batch(list(sequences), token_type_ids=[[0] * len(ids) for ids in sequences])
         states = as_array(output.last_hidden_state)
         return np.stack([state[: len(ids)].mean(axis=0) for state, ids in zip(states, sequences, strict=True)])
+
+
+def load_tokenizer(folder: Path, most_tokens: int) -> Tokenizer:
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(most_tokens)
+    return tokenizer
 
 
 def as_array(storage: Any) -> Vectors:
@@ -73,9 +78,15 @@ def _convert(source: str, language: str, folder: Path) -> None:
             raise OnRecordError(
                 f"The model {source} is a classifier. Name a sentence encoder, like {suited['encoder']}."
             )
-        tokenizer = read_tokenizer(files)
-    if "alphabet" in suited and is_unigram(tokenizer):
-        kept = prune(tokenizer, suited["alphabet"])
+        save_encoder(config, weights, read_tokenizer(files), suited.get("alphabet"), folder)
+
+
+def save_encoder(
+    config: dict[str, Any], weights: dict[str, Vectors], tokenizer: dict[str, Any], alphabet: str | None, folder: Path
+) -> None:
+    """As int8, and with only the tokens of `alphabet`, if one is given and the vocabulary is a multilingual one."""
+    if alphabet and is_unigram(tokenizer):
+        kept = prune(tokenizer, alphabet)
         weights[WORDS], config["vocab_size"] = weights[WORDS][kept], len(kept)
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer), encoding="utf-8")
     spec = specification(config, weights)

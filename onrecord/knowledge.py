@@ -19,7 +19,7 @@ from onrecord.documents.prose import closed
 from onrecord.documents.restatements import Contradiction, Restatement, Restatements
 from onrecord.errors import OnRecordError, SourceUnavailable, UnknownReference
 from onrecord.figures import has_figure, mask_figures
-from onrecord.retrieval.encoders import Encoder
+from onrecord.retrieval.encoders import Encoder, Reranker
 from onrecord.retrieval.floor import Floor
 from onrecord.retrieval.labels import UNANSWERED, read_labels
 from onrecord.retrieval.search import Candidate, Search
@@ -75,7 +75,7 @@ class Knowledge:
         settings: Settings,
         catalog: "Catalog | None",
         embedder: Encoder,
-        reranker: Encoder,
+        reranker: Reranker,
         clock: Callable[[], datetime] | None = None,
         data: Path | None = None,
     ) -> None:

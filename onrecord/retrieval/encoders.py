@@ -14,6 +14,11 @@ class Encoder(Protocol):
         """One unit row for each text."""
 
 
+class Reranker(Encoder, Protocol):
+    def relevance(self, question: str, passage: str) -> float:
+        """A cross-encoder's log odds that the passage answers the question."""
+
+
 def unit(rows: Vectors) -> Vectors:
     scaled: Vectors = rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-9)
     return scaled

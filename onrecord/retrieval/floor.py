@@ -1,8 +1,8 @@
-"""Two linear models over retrieval's signals: one orders the short list, one gives the first a probability."""
+"""Linear models over retrieval's signals: they order the short list, and give the first a probability."""
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from onrecord.language import pack
 
@@ -18,13 +18,15 @@ CLEARLY_HEARD = 0.6
 class Floor:
     order: Mapping[str, float]
     odds: Mapping[str, float]
+    review: Mapping[str, float] = field(default_factory=dict)
+    """Orders the best few again, with the cross-encoder's `relevance`. Empty in a language that has none."""
 
     @classmethod
     def fitted(cls, language: str) -> "Floor":
         return cls(**pack(language, "floor"))
 
     def score(self, signals: Signals) -> float:
-        return _sum(self.order, signals)
+        return _sum(self.review if "relevance" in signals else self.order, signals)
 
     def probability(self, signals: Signals, confidence: float = 1.0) -> float:
         probability = 1 / (1 + math.exp(-_sum(self.odds, {**signals, "bias": 1})))

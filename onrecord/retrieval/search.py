@@ -9,13 +9,16 @@ import numpy as np
 from onrecord.documents.prose import prose
 from onrecord.figures import without_figures
 from onrecord.retrieval.coverage import Coverage, numbered
-from onrecord.retrieval.encoders import Encoder, Vectors
+from onrecord.retrieval.encoders import Encoder, Reranker, Vectors
 from onrecord.retrieval.floor import Floor, Signals
 from onrecord.retrieval.index import DEPTH, Index, fused
 from onrecord.retrieval.names import Names
 from onrecord.retrieval.question import ASIDE, LIGHT, Question, parse
 
 SHORT_LIST = 6
+FINALISTS = 3
+RELEVANT = 5.0
+"""The log odds of the cross-encoder that count as one, to be on the scale of the other signals."""
 ALIKE = 0.75
 """The cosine from which two passages are taken to be on one topic, so that neither narrows the other's margin."""
 WIDEST_MARGIN = 6.0
@@ -44,35 +47,56 @@ class Finding:
 class ShortList:
     question: Question
     findings: Sequence[Finding]
-    reranker: Encoder
+    reranker: Reranker
     language: str
 
     def hits(self, floor: Floor, confidence: float = 1.0) -> list[tuple[str, float]]:
         """Ids and probabilities, best first. Those after the first get its probability times their odds against it."""
         probability = floor.probability(self.first(floor).signals, confidence)
-        scores = sorted(((floor.score(f.signals), f.candidate.id) for f in self.findings), key=lambda pair: -pair[0])
+        scores = [(floor.score(finding.signals), finding.candidate.id) for finding in self.ordered(floor)]
         return [(found, probability * math.exp(score - scores[0][0])) for score, found in scores]
+
+    def ordered(self, floor: Floor) -> list[Finding]:
+        """Best first. A floor that reviews keeps only the finalists."""
+
+        def best_first(findings: Iterable[Finding]) -> list[Finding]:
+            return sorted(findings, key=lambda finding: -floor.score(finding.signals))
+
+        def reviewed(finding: Finding) -> Finding:
+            relevance = self.reranker.relevance(self.question.whole, finding.candidate.text) / RELEVANT
+            return replace(finding, signals={**finding.signals, "relevance": relevance})
+
+        findings = best_first(self.findings)
+        return best_first(map(reviewed, findings[:FINALISTS])) if floor.review else findings
 
     def first(self, floor: Floor) -> Finding:
         """With the signals that only its probability needs."""
-        first = max(self.findings, key=lambda finding: floor.score(finding.signals))
+        first, *rest = self.ordered(floor)
         candidate, question = first.candidate, self.question
-        others = [f for f in self.findings if f.candidate.id != candidate.id and first.vector @ f.vector < ALIKE]
+        others = [f for f in rest if f.candidate.id != candidate.id and first.vector @ f.vector < ALIKE]
         margin = floor.score(first.signals) - max((floor.score(f.signals) for f in others), default=-math.inf)
+        signals = {**first.signals, "margin": min(margin / WIDEST_MARGIN, 1)}
+        if floor.review:
+            # The cross-encoder knows all that the two cosines below would add.
+            return replace(first, signals=signals)
         sentences = [text for text in (candidate.heading, *prose(self.language).sentences(candidate.answer)) if text]
         terms = " ".join(term.written for term in question.terms if term.weight > ASIDE) or question.core
         core, keywords, *parts = self.reranker.encode([question.core, terms, *sentences[:MOST_PARTS]])
-        signals = {
-            "margin": min(margin / WIDEST_MARGIN, 1),
+        signals |= {
             "closest_sentence": max(float(core @ part) for part in parts),
             "term_meaning": float(keywords @ first.vector),
         }
-        return replace(first, signals={**first.signals, **signals})
+        return replace(first, signals=signals)
 
 
 class Search:
     def __init__(
-        self, candidates: Sequence[Candidate], names: Iterable[str], language: str, embedder: Encoder, reranker: Encoder
+        self,
+        candidates: Sequence[Candidate],
+        names: Iterable[str],
+        language: str,
+        embedder: Encoder,
+        reranker: Reranker,
     ) -> None:
         """`names` are those of what all the candidates are about: the business, or one item."""
         self._language, self._prose = language, prose(language)

@@ -15,6 +15,7 @@ class ModelSettings(Section):
     adapter: str | None = None
     embedder: str | None = None
     reranker: str | None = None
+    cross_encoder: str | None = None
     voice: str = pack("en", "models")["voice"]
     _language: str = "en"
 
