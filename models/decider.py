@@ -15,6 +15,7 @@ from typing import Any
 import llama_cpp
 
 from models.cache import prepared, published
+from models.device import require_device
 from models.ending import Ending
 from onrecord.decision import Ballot, EvidenceAlone, Vote
 from onrecord.errors import OnRecordError
@@ -22,7 +23,7 @@ from onrecord.language import pack
 from onrecord.settings import ModelSettings
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
-ADAPTER = Path(__file__).parent / "artefacts" / "decider-lora.safetensors"
+ADAPTERS = Path(__file__).parent / "artefacts"
 TUNED_PREFIX = "Pick the action.\n"
 CONTEXT = 1024
 MOST_THREADS = 4
@@ -36,6 +37,7 @@ class Decider:
     """The grammar forces most of the text. That is fed in one batch, and the model runs only where options part."""
 
     def __init__(self, model: Path, prefix: str, adapter: str | None = None, device: str = "cpu") -> None:
+        require_device(device)
         if device == "cuda" and not llama_cpp.llama_supports_gpu_offload():
             raise OnRecordError(
                 'llama-cpp-python was built without CUDA. Rebuild it (docs/install.md), or set device = "cpu".'
@@ -151,10 +153,11 @@ def decider_file(source: str, adapter: Path | None = None) -> Path:
 
 
 def load_decider(settings: ModelSettings, language: str) -> Decider | EvidenceAlone:
-    """The default model has the project's adapter merged in. Any other is given instructions and examples instead."""
+    """The default model has the language's adapter merged in. Any other is given instructions and examples."""
     if settings.decider == "none":
         return EvidenceAlone()
     if settings.decider is None and settings.adapter is None:
-        return Decider(decider_file(BASE, ADAPTER), TUNED_PREFIX, device=settings.device)
+        adapter = ADAPTERS / pack(language, "decision")["adapter"]
+        return Decider(decider_file(BASE, adapter), TUNED_PREFIX, device=settings.device)
     prefix = TUNED_PREFIX if settings.adapter else pack(language, "decision")["instructions"]
     return Decider(decider_file(settings.decider or BASE), prefix, settings.adapter, settings.device)

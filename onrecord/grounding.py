@@ -31,7 +31,7 @@ def ground(agent: "Agent", state: State, turn: Turn, now: datetime) -> Evidence:
     if alarm := agent.alarms.hear(utterance):
         return Evidence(turn, state, now, Heard(), reflex=alarm)
     last = state.last
-    yes = hear_yes(utterance, state.draft.operation if state.draft and last.read_back else None)
+    yes = hear_yes(utterance, state.draft and state.draft.operation)
     if yes and (last.read_back or last.offer) and not yes.question:
         return Evidence(turn, state, now, Heard(), reflex="yes")
     if yes and last.read_back:

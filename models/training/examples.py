@@ -1,6 +1,6 @@
 """Writes the training examples: invented turns, grounded by the real code against invented businesses.
 
-python -m models.training.examples FILE
+python -m models.training.examples LANGUAGE FILE
 """
 
 import csv
@@ -13,6 +13,7 @@ import tomllib
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -31,20 +32,25 @@ from onrecord.turn import Turn
 from onrecord.writes import Cancel
 
 HERE = Path(__file__).parent
-TRADES, TURNS, TOPICS = (tomllib.loads((HERE / f"{n}.toml").read_text("utf-8")) for n in ("trades", "turns", "topics"))
-BUSINESSES, TURNS_EACH = 20, 480
 NOW = datetime(2031, 3, 4, 8, tzinfo=UTC)
+
+
+@cache
+def templates(language: str, name: str) -> dict[str, Any]:
+    return tomllib.loads((HERE / language / f"{name}.toml").read_text("utf-8"))
 
 
 class Business:
     """One trade's catalog, some of the topics, and sometimes transactions of its own."""
 
-    def __init__(self, number: int, folder: Path, rng: random.Random) -> None:
-        trades = [trade for trade in TRADES.values() if isinstance(trade, dict)]
+    def __init__(self, language: str, number: int, folder: Path, rng: random.Random) -> None:
+        self.trades, self.turns = templates(language, "trades"), templates(language, "turns")
+        self.all_topics = templates(language, "topics")["topics"]
+        trades = [trade for trade in self.trades.values() if isinstance(trade, dict)]
         self.rng, self.trade = rng, [trades[0], *trades][number % (len(trades) + 1)]
         self.has_catalog = number % 5 != 4
-        self.topics = rng.sample(TOPICS["topics"], 28) if number % 4 != 2 or not self.has_catalog else []
-        self.requests = dict(rng.sample(sorted(TURNS["requests"].items()), 2)) if number % 3 == 1 else {}
+        self.topics = rng.sample(self.all_topics, 28) if number % 4 != 2 or not self.has_catalog else []
+        self.requests = dict(rng.sample(sorted(self.turns["requests"].items()), 2)) if number % 3 == 1 else {}
         fields = self.trade["fields"]
         with (folder / "items.csv").open("w", newline="", encoding="utf-8") as file:
             rows = (
@@ -53,12 +59,14 @@ class Business:
             csv.writer(file).writerows([["ref", "name", *fields], *rows])
         (folder / "faq.md").write_text("".join(f"## {t[0]}\n\n{t[1]}\n\n" for t in self.topics), encoding="utf-8")
         catalog = {"source": "items.csv", "id_column": "ref", "name_column": "name", "noun": self.trade["noun"]}
-        catalog |= {"synonyms": self.trade["called"], "fields": {c: {"type": f["type"]} for c, f in fields.items()}}
+        catalog |= {"synonyms": self.trade["called"], "fields": {c: _settings(f) for c, f in fields.items()}}
         self.settings = Settings.model_validate(
             {
                 "folder": folder,
                 "data": str(folder / "data"),
-                "name": "Harbour and Vale",
+                "name": self.trades["name"],
+                "language": language,
+                "currency": self.trades["currency"],
                 "catalog": catalog if self.has_catalog else None,
                 "documents": {"path": "faq.md"} if self.topics else None,
                 "schedule": {"hours": "Mo-Su 09:00-18:00"} if self.has_catalog else None,
@@ -69,8 +77,8 @@ class Business:
         )
 
     def _value(self, field: dict[str, Any]) -> Any:
-        usual = {"yes_no": ["yes", "no"], "phone": ["202-555-0143"], "choice": TRADES["towns"]}
-        return self.rng.choice(field.get("take") or usual[field["type"]])
+        usual = "towns" if field["type"] == "choice" else field["type"]
+        return self.rng.choice(field.get("take") or self.trades[usual])
 
     def state(self, moment: str) -> State:
         draft = Draft("book", self.trade["appointment"], "R100")
@@ -87,24 +95,25 @@ class Business:
     def turn(self, kind: dict[str, Any]) -> tuple[str, str]:
         """What the caller says, and the action that it calls for."""
         pick, trade = self.rng.choice, self.trade
-        template, topic = pick(kind["say"]), pick(TOPICS["topics"])
+        template, topic = pick(kind["say"]), pick(self.all_topics)
         (column, first), (_, second) = self.rng.sample(sorted(trade["fields"].items()), 2)
         wished = self.rng.sample([field for field in trade["fields"].values() if "wishes" in field], 2)
-        noun, item, stranger = pick(trade["called"]), pick(trade["names"]), pick(TURNS["strangers"])
+        noun, item, stranger = pick(trade["called"]), pick(trade["names"]), pick(self.turns["strangers"])
         about = pick(
             [ask for field in trade["fields"].values() for ask in field["asks"] if "{it}" in ask and "{v}" not in ask]
         )
-        it = pick(["it", "it", "that one", f"the {noun}", f"this {noun}"])
+        it = pick(self.turns["it"]).format(noun=noun, **trade.get("words", {}))
         asks = [self._filled(pick(field["asks"]), field, it) for field in (first, second)]
         wishes = [self._filled(pick(field["wishes"]), field, it) for field in wished]
-        request = pick(pick(list((self.requests or TURNS["requests"]).values()))["say"])
+        request = pick(pick(list((self.requests or self.turns["requests"]).values()))["say"])
         text = re.sub(r"\[([^\]]*)\]", lambda choice: pick(choice[1].split("|")), template).format(
             **{"ask": asks[0], "ask2": asks[1], "wish": wishes[0], "wish2": wishes[1], "topic": pick(topic[2:])},
             **{"named_ask": about.format(it=item), "ask_stranger": about.format(it=stranger), "stranger": stranger},
             **{"noun": noun, "nouns": trade["noun"][1], "item": item, "label": column.replace("_", " ")},
-            **{"kind": trade["appointment"], "day": pick(TURNS["days"]), "time": pick(TURNS["times"])},
-            **{"town": pick(TRADES["towns"]), "unlisted": pick(TURNS["unlisted"]), "request": request},
-            aside=pick(TURNS["asides"]),
+            **{"kind": trade["appointment"], "day": pick(self.turns["days"]), "time": pick(self.turns["times"])},
+            **{"town": pick(self.trades["towns"]), "unlisted": pick(self.turns["unlisted"]), "request": request},
+            **trade.get("words", {}),
+            aside=pick(self.turns["asides"]),
             amount=self.rng.randrange(20, 3000, 10),
         )
         if (
@@ -121,31 +130,38 @@ class Business:
     def _filled(self, template: str, field: dict[str, Any], it: str) -> str:
         value = self._value(field)
         in_words = isinstance(value, int) and "$" not in template and self.rng.random() < 0.5
-        return template.format(it=it, v=num2words(value).replace(",", "") if in_words else value)
+        said = num2words(value, lang=self.settings.language).replace(",", "") if in_words else value
+        return template.format(it=it, v=said, **self.trade.get("words", {}))
 
     def _spoken(self, text: str) -> str:
         """Adds what real turns have: small talk, hesitations, and a recogniser's slips."""
         rng, words = self.rng, text.split()
-        asks = re.match(r"(?i)(and |so )?(wh|how|is|are|do|can|could|has|have|will|would|may|am)", text)
+        asks = re.match(self.turns["asks"], text)
         if len(words) > 3 and rng.random() < 0.25:
             at = rng.randrange(1, len(words))
             word = words[at]
-            slips = [["um", word], ["uh,", word], [word, word], [] if len(word) < 4 else [word[:-1]], [word + "s"]]
+            slips = [[sound, word] for sound in self.turns["hesitations"]]
+            slips += [[word, word], [] if len(word) < 4 else [word[:-1]], [word + "s"]]
             words[at : at + 1] = rng.choice(slips)
-        words += [rng.choice(TURNS["after"])] * (rng.random() < 0.12)
-        text = " ".join([rng.choice(TURNS["before"])] * (rng.random() < 0.3) + words)
+        words += [rng.choice(self.turns["after"])] * (rng.random() < 0.12)
+        text = " ".join([rng.choice(self.turns["before"])] * (rng.random() < 0.3) + words)
         return text.lower() if rng.random() < 0.25 else text + ("?" if asks else ".")
 
 
-def examples() -> Iterator[dict[str, Any]]:
+def _settings(field: dict[str, Any]) -> dict[str, Any]:
+    return {key: field[key] for key in ("type", "unit") if key in field}
+
+
+def examples(language: str) -> Iterator[dict[str, Any]]:
     """Only turns that leave the model a choice, with the right action among its options."""
-    rng, models = random.Random(0), ModelSettings()
+    rng, models = random.Random(0), ModelSettings().speaking(language)
+    size, kinds = templates(language, "trades"), templates(language, "turns")["kinds"]
     embedder, reranker = load_embedder(models), load_reranker(models)
-    for number in tqdm(range(BUSINESSES), desc="Writing examples", unit="business"):
+    for number in tqdm(range(size["businesses"]), desc="Writing examples", unit="business"):
         with tempfile.TemporaryDirectory() as folder:
-            business = Business(number, Path(folder), rng)
+            business = Business(language, number, Path(folder), rng)
             call = Call(Agent(business.settings, embedder, reranker, EvidenceAlone(), lambda: NOW))
-            for kind in rng.choices(TURNS["kinds"], [kind["weight"] for kind in TURNS["kinds"]], k=TURNS_EACH):
+            for kind in rng.choices(kinds, [kind["weight"] for kind in kinds], k=size["turns_each"]):
                 call.state = replace(business.state(rng.choice(kind["states"])), replies=1)
                 text, action = business.turn(kind)
                 evidence = call.ground(Turn(text, after_reply=0))
@@ -157,4 +173,4 @@ def examples() -> Iterator[dict[str, Any]]:
 
 
 if __name__ == "__main__":
-    Path(sys.argv[1]).write_text(json.dumps({"base": BASE, "examples": list(examples())}), encoding="utf-8")
+    Path(sys.argv[2]).write_text(json.dumps({"base": BASE, "examples": list(examples(sys.argv[1]))}), encoding="utf-8")

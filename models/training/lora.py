@@ -1,9 +1,10 @@
 """Trains the adapter. Needs only the `train` extra.
 
-    python -m models.training.lora EXAMPLES ADAPTER
+    python -m models.training.lora EXAMPLES ADAPTER [START]
 
 The loss is taken where the options part, over their tokens alone and with their biases added, just as the model
-will be run. So the model learns what the evidence alone gets wrong.
+will be run. So the model learns what the evidence alone gets wrong. START is another language's adapter:
+it already knows the actions, so one pass is enough.
 """
 
 import json
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from tqdm import tqdm
 from transformers import AutoModel, AutoTokenizer
 
@@ -25,7 +26,7 @@ HELD_OUT = 10
 """One business in this many is kept from training, and scored."""
 
 
-def attach(model: Any) -> dict[str, Any]:
+def attach(model: Any, start: Path | None) -> dict[str, Any]:
     """Adds a low-rank update to each tuned weight, and returns its two factors by name."""
     factors: dict[str, Any] = {}
     for name, layer in model.named_modules():
@@ -36,6 +37,8 @@ def attach(model: Any) -> dict[str, Any]:
                 lambda _, x, y, a=a, b=b: y + x[0] @ a.T.to(y.dtype) @ (SCALE * b.T).to(y.dtype)
             )
             factors |= {f"model.{name}.weight.a": a, f"model.{name}.weight.b": b}
+    for name, saved in (load_file(start) if start else {}).items():
+        factors[name].data = saved.float() / (SCALE if name[-1] == "b" else 1)
     return factors
 
 
@@ -49,7 +52,7 @@ def encode(example: dict[str, Any], tokenizer: Any) -> dict[str, Any]:
 def batches(examples: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
     """Of like length, so that little is spent on padding."""
     ordered = sorted(examples, key=lambda example: len(example["tokens"]) + 6 * random.random())
-    cut = [ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH)]
+    cut = [ordered[first : first + BATCH] for first in range(0, len(ordered), BATCH)]
     return random.sample(cut, len(cut))
 
 
@@ -63,17 +66,17 @@ def scores(model: Any, batch: list[dict[str, Any]]) -> list[Any]:
     ]
 
 
-def train(source: Path, adapter: Path) -> None:
+def train(source: Path, adapter: Path, start: Path | None = None) -> None:
     random.seed(0)
     torch.manual_seed(0)
     data = json.loads(source.read_text(encoding="utf-8"))
     tokenizer = AutoTokenizer.from_pretrained(data["base"])
     model = AutoModel.from_pretrained(data["base"], dtype=torch.bfloat16).requires_grad_(False)
-    factors = attach(model)
+    factors = attach(model, start)
     examples = [encode(example, tokenizer) for example in data["examples"]]
     held = [example for example in examples if example["business"] % HELD_OUT == 1]
     kept = [example for example in examples if example["business"] % HELD_OUT != 1]
-    steps = [batch for _ in range(EPOCHS) for batch in batches(kept)]
+    steps = [batch for _ in range(1 if start else EPOCHS) for batch in batches(kept)]
     optimiser = torch.optim.AdamW(factors.values(), RATE)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, len(steps), pct_start=0.08, cycle_momentum=False)
     for batch in (progress := tqdm(steps, desc="Training", mininterval=10)):
@@ -99,4 +102,4 @@ def train(source: Path, adapter: Path) -> None:
 
 
 if __name__ == "__main__":
-    train(Path(sys.argv[1]), Path(sys.argv[2]))
+    train(*map(Path, sys.argv[1:]))

@@ -139,7 +139,8 @@ class _Reader:
             if 0 < 100 * low <= high:  # "two to three thousand"
                 low *= 10 ** int(math.log10(high / low))
         test, lead = self._comparison(span.start, "before")
-        column, per, end = self._measured(span, low, bool(test))
+        compared = bool(test) or any(utterance.after(span[-1], pattern) for _, pattern in rules["after"])
+        column, per, end = self._measured(span, low, compared)
         if column is None:
             return
         test = None if test == "~" else test

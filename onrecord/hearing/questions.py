@@ -42,7 +42,7 @@ def asks(utterance: Utterance, part: Span) -> bool:
 
 def hear_questions(utterance: Utterance, mentions: list[Mention], lexicon: Lexicon | None) -> Asked:
     columns, covered, others = list[str](), True, list[str]()
-    astray, wish = False, utterance.tongue.data["criteria"]["wish"]
+    astray, wish, rules = False, utterance.tongue.data["criteria"]["wish"], utterance.tongue.data["questions"]
     for part in parts(utterance):
         unknown = utterance.leftover(part)
         found = _columns(utterance, part, [m for m in mentions if m.span.start in part], lexicon) if lexicon else []
@@ -50,9 +50,11 @@ def hear_questions(utterance: Utterance, mentions: list[Mention], lexicon: Lexic
         covered &= not (found and _foreign(utterance, part))
         foreign = sorted(_foreign(utterance, part))
         subjects = [i for i in foreign if i - 1 not in foreign and not utterance.before(i, wish)]
-        sides = utterance.tongue.data["questions"]["adjectives"]
-        describing = {(m.span.start if side < 0 else m.span[-1]) + side for m in mentions for side in sides}
+        describing = {
+            (m.span.start if side < 0 else m.span[-1]) + side for m in mentions for side in rules["adjectives"]
+        }
         astray |= asks(utterance, part) and bool(set(subjects) - describing)
+        astray |= any(utterance.before(index, rules["wanted"]) for index in foreign)
         if not found and unknown and asks(utterance, part):
             others.append(utterance.text(part))
     return Asked(tuple(dict.fromkeys(columns)), covered, tuple(others), astray)

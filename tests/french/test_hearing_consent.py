@@ -68,6 +68,7 @@ NOT_YESES = [
     "Oui, attendez.",
     "Je vais confirmer.",
     "À confirmer.",
+    "Je vous confirme.",
     "Je vous confirme ça demain.",
     "D'accord, je vais en parler à ma femme.",
     "D'accord, c'est meublé ?",

@@ -26,7 +26,7 @@ def typings(text):
 @pytest.mark.parametrize("table", ["cues", "cue_patterns", "consent", "criteria", "questions", "items", "emergency"])
 def test_french_has_every_rule_that_english_has(table):
     english, french = (pack(language, "hearing") for language in ("en", "fr"))
-    assert french[table].keys() >= english[table].keys() - {"describe"}
+    assert french[table].keys() >= english[table].keys()
 
 
 @given(st.integers(1010, 999_999) | st.integers(2, 1000))
