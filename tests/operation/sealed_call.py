@@ -29,15 +29,19 @@ def traced(file, *command):
     return ["strace", "-D", "-f", "-q", "--seccomp-bpf", "-s", "0", "-e", watched, "-o", str(file), *command]
 
 
+def is_a_figure_heard(message):
+    return message.get("state") == "heard" and message["source"].startswith("catalog:")
+
+
 async def call(url, question):
     async with dial(url) as caller:
         await caller.until(lambda: caller.sounds)
         caller.microphone.play(question)
-        answer = await caller.hear_out(1)
+        await caller.until(lambda: any(map(is_a_figure_heard, caller.messages)))
         (own,) = caller.connection.sctp.transport.transport.iceGatherer.getLocalCandidates()
         caller.send(type="text", text="That is all, goodbye.")
         await caller.until(lambda: caller.connection.connectionState == "closed")
-    return {"sources": [sentence["source"] for sentence in answer], "caller": [own.ip, own.port]}
+    return {"source": next(filter(is_a_figure_heard, caller.messages))["source"], "caller": [own.ip, own.port]}
 
 
 def main(folder):

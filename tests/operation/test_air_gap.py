@@ -49,7 +49,7 @@ def test_a_whole_spoken_call_from_a_carried_folder_attempts_no_connection(tmp_pa
     result = json.loads(subprocess.check_output(command, cwd=DEMO, env=home, timeout=600))
     shutil.rmtree(stick)
 
-    assert result["sources"][0].startswith("catalog:AF106") and (result["exit"], result["routes"]) == (0, "")
+    assert result["source"].startswith("catalog:AF106") and (result["exit"], result["routes"]) == (0, "")
     assert destinations(tmp_path / "attempts") == {(OWN, 443), (OWN, 53)}
     assert destinations(tmp_path / "server") == {tuple(result["caller"])}
     assert not re.search(r"connect\(.*(AF_INET|resolve)|io_uring", (tmp_path / "server").read_text())

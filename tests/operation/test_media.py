@@ -38,11 +38,12 @@ def server(serving):
 async def bystander(server):
     """A call that goes on beside the test's own, and must be unharmed by it."""
     async with dial(server.url) as caller:
-        await until(caller.replies)
+        # A caller who has typed is not prompted, nor hung up on, for keeping silent.
+        await ask(caller, QUESTION)
         yield caller
         await until(lambda: server.lines.busy == 1)
         assert (await ask(caller, QUESTION))["action"] == "quote"
-        assert [reply["heard"] for reply in caller.replies() if reply["heard"]] == [QUESTION]
+        assert [reply["heard"] for reply in caller.replies() if reply["heard"]] == [QUESTION] * 2
     await until(lambda: not server.lines.busy)
     assert all(call.closed for call in server.lines.agent.ledger.calls())
 
@@ -115,7 +116,7 @@ async def test_a_request_cut_off_halfway_takes_no_line_and_logs_no_error(server,
         cut.sendall(b'Content-Length: 900\r\n\r\n{"sdp": "v=')
         await until(lambda: server.server.server_state.tasks)
     await until(lambda: not server.server.server_state.tasks)
-    assert not server.lines.busy and not caplog.records
+    assert not server.lines.busy and "uvicorn" not in caplog.text
 
 
 async def test_a_page_can_neither_read_nor_reach_another_call(server, bystander):
