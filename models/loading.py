@@ -16,13 +16,13 @@ from onrecord.decision import Decider
 from onrecord.phrasing.checks import grammar
 from onrecord.phrasing.phraser import Phraser, lesson
 from onrecord.phrasing.sources import checker
-from onrecord.retrieval.encoders import Encoder
+from onrecord.retrieval.encoders import Encoder, Reranker
 from onrecord.settings import Settings
 
 
 class TextModels(NamedTuple):
     embedder: Encoder
-    reranker: Encoder
+    reranker: Reranker
     decider: Decider
     phraser: Phraser | None
 

@@ -16,7 +16,7 @@ from onrecord.hearing.ear import Ear
 from onrecord.intents import Intents
 from onrecord.knowledge import Knowledge
 from onrecord.phrasing.phraser import Phraser
-from onrecord.retrieval.encoders import Encoder
+from onrecord.retrieval.encoders import Encoder, Reranker
 from onrecord.routes.choice import Routes
 from onrecord.routes.dispatch import Dispatch
 from onrecord.schedule import Schedule
@@ -38,7 +38,7 @@ class Agent:
         self,
         settings: Settings,
         embedder: Encoder,
-        reranker: Encoder,
+        reranker: Reranker,
         decider: Decider,
         clock: Callable[[], datetime] | None = None,
         phraser: Phraser | None = None,
