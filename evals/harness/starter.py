@@ -92,7 +92,7 @@ def _fields(agent: Agent, items: Sequence[Item]) -> Iterator[Step]:
         for column, field in agent.catalog.fields.items():
             if field.type != "prose" and (value := plain(item.values[column])) is not None:
                 templates = say.get(field.type, say["field"])
-                question = templates[number % len(templates)].format(label=field.label, item=item.name)
+                question = agent.wording.fill(templates[number % len(templates)], label=field.label, item=item.name).text
                 yield Step(say=question, item=item.reference, fields={column: value})
 
 
@@ -101,7 +101,8 @@ def _searches(agent: Agent, items: Sequence[Item]) -> Iterator[Step]:
     for column, field in agent.catalog.fields.items() if agent.catalog else ():
         if field.type == "choice":
             for value, total in Counter(item.values[column] for item in items if item.values[column]).items():
-                yield Step(say=template.format(items=agent.nouns[1], label=field.label, value=value), total=total)
+                wish = agent.wording.fill(template, items=agent.nouns[1], label=field.label, value=str(value))
+                yield Step(say=wish.text, total=total)
 
 
 def _unlisted(agent: Agent, items: Sequence[Item]) -> Iterator[Step]:
@@ -112,18 +113,20 @@ def _unlisted(agent: Agent, items: Sequence[Item]) -> Iterator[Step]:
     known = map(header_key, (catalog.id_column, catalog.name_column, *catalog.fields, *catalog.only, *catalog.hide))
     written = words(" ".join(text for reading in agent.knowledge.readings() for text in reading.sentences))
     for column in sorted(source_rows(agent.settings)[0].keys() - set(known))[: MOST["private"]]:
-        question = say["private"].format(label=column.replace("_", " "), item=items[0].name)
+        question = agent.wording.fill(say["private"], label=column.replace("_", " "), item=items[0].name).text
         # Where a document speaks of it too, a passage may be right, and only a leak is surely wrong.
         yield Step(say=question) if words(column) in written else Step(say=question, no_facts=True)
     for field, name in zip(agent.catalog.fields.values(), say["strangers"], strict=False):
-        yield Step(say=say["unknown"].format(label=field.label, item=name), no_facts=True)
+        yield Step(say=agent.wording.fill(say["unknown"], label=field.label, item=name).text, no_facts=True)
 
 
 def _bookings(agent: Agent, items: Sequence[Item]) -> Iterator[Script]:
     say = pack(agent.settings.language, "starter")
     for kind, appointment in agent.settings.appointments.items():
         item = items[0] if items and appointment.item else None
-        wish = say["book_item" if item else "book"].format(kind=kind.replace("_", " "), item=item and item.name)
+        wish = agent.wording.fill(
+            say["book_item" if item else "book"], kind=kind.replace("_", " "), item=item.name if item else ""
+        ).text
         turns = (
             Step(say=wish, asking=("date",)),
             Step(say=say["earliest"], action=("ask",)),

@@ -29,6 +29,7 @@ def source_rows(settings: Settings) -> list[Row]:
 
 def numbers(written: str, language: str = "en") -> set[Decimal]:
     """The numbers that a text gives in digits, by value: "£1,150.00" and "1150" are the same."""
-    group, point = re.escape(get_group_symbol(language)), get_decimal_symbol(language)
+    mark, point = get_group_symbol(language), get_decimal_symbol(language)
+    group = "[ \u00a0\u202f]" if mark.isspace() else re.escape(mark)  # Few people type the narrow space.
     joined = re.sub(rf"(?<=\d){group}(?=\d{{3}}(?!\d))", "", written)
     return {Decimal(found.replace(point, ".")) for found in re.findall(rf"\d+(?:{re.escape(point)}\d+)?", joined)}
