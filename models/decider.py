@@ -6,9 +6,9 @@ import math
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -61,10 +61,9 @@ class Decider:
         self._vocabulary = llama_cpp.llama_model_get_vocab(self._llama.model)
         self._prefix, self._lock = prefix, threading.Lock()
         self._logits = lru_cache(REMEMBERED)(self._evaluate)
+        self.ending: Callable[[str], Ending] = cache(partial(Ending, self._llama))
+        """For a language. Made only once spoken calls need it."""
         self._feed(self._llama.tokenize(prefix.encode()))
-
-    def ending(self, language: str) -> Ending:
-        return Ending(self._llama, language)
 
     def choose(self, ballot: Ballot) -> Vote:
         with self._turn():
