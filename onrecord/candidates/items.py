@@ -19,6 +19,8 @@ def quotes(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     state, heard, items = evidence.state, evidence.heard, evidence.items
     if agent.catalog is None or (heard.stranger and not items):
         return
+    if "refines" in heard.cues and heard.wishes and state.hunt and not (items or state.focus):
+        return
     fields = _fields(evidence, agent.catalog.price_columns)
     # Asked of no item in particular, a question is answered for each of the few just presented.
     at_hand = (state.focus,) if state.focus else state.shown if fields and heard.question and not heard.noun else ()
