@@ -1,5 +1,5 @@
 # The program alone. The agent's folder, its models and its data are mounted: see docs/operation.md.
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim-bookworm AS build
 
 RUN apt-get update && apt-get install -y --no-install-recommends build-essential && rm -rf /var/lib/apt/lists/*
 
@@ -14,7 +14,7 @@ RUN python -m venv /opt/onrecord && /opt/onrecord/bin/pip install --no-cache-dir
 COPY . .
 RUN /opt/onrecord/bin/pip install --no-cache-dir -c constraints.txt .
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 
 RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --home-dir /data onrecord && install -d -o onrecord -m 700 /data && mkdir /agent

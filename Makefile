@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 
@@ -46,7 +46,7 @@ train: .venv/installed .venv-train/installed  ## Rebuild the decision model's ad
 	.venv-train/bin/python -m models.training.lora .venv-train/examples.json models/artefacts/decider-lora.safetensors
 
 .venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "OnRecord needs Python 3.11 or later: make PYTHON=python3.11")'
+	@command -v $(PYTHON) >/dev/null || { echo "OnRecord needs $(PYTHON). Install it, or name it: make PYTHON=/path/to/it" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 	@echo "Installing. The first time, this compiles llama.cpp, which takes a few minutes with no output."
 	CMAKE_ARGS="$(LLAMA_PARTS) $(CMAKE_ARGS)" $(PIP) install -c constraints.txt -e .
@@ -59,5 +59,5 @@ train: .venv/installed .venv-train/installed  ## Rebuild the decision model's ad
 # Torch stays out of the environment that takes calls.
 .venv-train/installed:
 	$(PYTHON) -m venv .venv-train
-	.venv-train/bin/python -m pip install torch==2.13.0 transformers==5.27.1
+	.venv-train/bin/python -m pip install torch==2.16.0 transformers==5.27.1
 	touch $@

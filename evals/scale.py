@@ -16,7 +16,7 @@ from decimal import Decimal
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import numpy as np
 import typer
@@ -32,7 +32,6 @@ from onrecord.scaffold.survey import Columns
 from onrecord.settings import ModelSettings
 from pipeline.terminal import print_line, print_table
 
-Result = TypeVar("Result")
 Row = list[str | int]
 
 HEADER = [
@@ -155,7 +154,7 @@ def _documents(folder: Path, count: int, chance: random.Random) -> list[str]:
     return [topic[2].format(place) for place, topic in entries]
 
 
-def _timed(work: Callable[[], Result]) -> tuple[float, Result]:
+def _timed[Result](work: Callable[[], Result]) -> tuple[float, Result]:
     started = time.perf_counter()
     result = work()
     return time.perf_counter() - started, result

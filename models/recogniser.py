@@ -46,7 +46,7 @@ class Heard:
     """False if some of it sounded like speech and gave no words."""
 
     @staticmethod
-    def joined(parts: Sequence["Heard"]) -> "Heard":
+    def joined(parts: Sequence[Heard]) -> Heard:
         whole = all(part.whole for part in parts)
         if words := [part for part in parts if part.kind == "words"]:
             return Heard("words", " ".join(part.text for part in words), min(p.confidence for p in words), whole)

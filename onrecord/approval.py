@@ -79,7 +79,7 @@ def require_approval(settings: Settings) -> None:
 def _approved(settings: Settings) -> Fingerprint | None:
     try:
         return dict(json.loads((data_folder(settings) / FILE).read_bytes())["fingerprint"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None
 
 

@@ -24,7 +24,7 @@ MANIFEST = ".generated"
 _GENERATED = re.compile(r"(?:items|documents)/[\w-]+\.md")
 
 
-def generate(settings: Settings, catalog: "Catalog | None") -> dict[str, str]:
+def generate(settings: Settings, catalog: Catalog | None) -> dict[str, str]:
     """One sheet for each item and one file for each document, by relative path. The same inputs give the same bytes."""
     language = settings.language
     items = catalog.items() if catalog else ()

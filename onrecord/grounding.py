@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from onrecord.agent import Agent
 
 
-def ground(agent: "Agent", state: State, turn: Turn, now: datetime) -> Evidence:
+def ground(agent: Agent, state: State, turn: Turn, now: datetime) -> Evidence:
     keys = agent.ear.tongue.data["keypad"]
     # A lone 0 is no phone number or code, so there too it asks for a person.
     dictating = state.last.asking == "value" or (state.last.asking in ("phone", "code") and turn.text != "0")
@@ -56,7 +56,7 @@ def ground(agent: "Agent", state: State, turn: Turn, now: datetime) -> Evidence:
     return replace(evidence, candidates=(), reflex=reflex) if reflex else evidence
 
 
-def _gather(agent: "Agent", state: State, turn: Turn, text: str, now: datetime) -> Evidence:
+def _gather(agent: Agent, state: State, turn: Turn, text: str, now: datetime) -> Evidence:
     heard = agent.ear.hear(text, now.date(), _expecting(state))
     evidence = Evidence(turn, state, now, heard)
     try:
@@ -96,7 +96,7 @@ def _expecting(state: State) -> Expecting:
     )
 
 
-def _items(agent: "Agent", state: State, heard: Heard, typed: str) -> tuple[tuple[str, ...], bool]:
+def _items(agent: Agent, state: State, heard: Heard, typed: str) -> tuple[tuple[str, ...], bool]:
     """The items that a turn names or points at, and whether only one of them is meant."""
     shown, wishes, cues = state.shown, heard.wishes, heard.cues
 

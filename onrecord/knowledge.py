@@ -73,7 +73,7 @@ class Knowledge:
     def __init__(
         self,
         settings: Settings,
-        catalog: "Catalog | None",
+        catalog: Catalog | None,
         embedder: Encoder,
         reranker: Reranker,
         clock: Callable[[], datetime] | None = None,

@@ -26,7 +26,7 @@ def find_mistakes(settings: Settings) -> Iterator[str]:
     yield from _currency_mistakes("currency", settings.currency)
     try:
         ZoneInfo(settings.timezone)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         zones = sorted(available_timezones())
         city = [zone for zone in zones if zone.lower().endswith("/" + settings.timezone.lower().replace(" ", "_"))]
         hint = suggestion(next(iter(city), settings.timezone), zones) or ' Write it like "Europe/Paris".'

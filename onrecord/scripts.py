@@ -1,7 +1,7 @@
 """A scripted call with labels, as `onrecord eval` plays it. docs/evaluation.md explains the keys to owners."""
 
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import tomlkit
 from filelock import FileLock
@@ -14,8 +14,9 @@ from onrecord.turn import LONGEST_TURN, Asking, ReplyKind
 
 DISPUTES = "disputes"
 
-T = TypeVar("T")
-OneOrMore = Annotated[tuple[T, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+type OneOrMore[T] = Annotated[
+    tuple[T, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+]
 
 
 class Label(Section):

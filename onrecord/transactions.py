@@ -84,7 +84,7 @@ class Tool:
                     body += chunk
                     if len(body) > LARGEST_ANSWER:
                         break
-        except (httpx.ConnectError, httpx.ConnectTimeout):
+        except httpx.ConnectError, httpx.ConnectTimeout:
             return self._not_done(Outcome("failed"), "its server could not be reached")
         return self._judge(body)
 

@@ -27,7 +27,7 @@ class Media:
     nat_address: str | None = None
 
     @classmethod
-    def of(cls, web: WebSettings, reached_at: str) -> "Media":
+    def of(cls, web: WebSettings, reached_at: str) -> Media:
         ports = range(web.media_ports[0], web.media_ports[1] + 1) if web.media_ports else (0,)
         return cls(str(web.media_address or reached_at), ports, str(web.nat_address) if web.nat_address else None)
 

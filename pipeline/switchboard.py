@@ -32,7 +32,7 @@ class Switchboard(Lines):
         self._rendering = threading.Thread(target=recordings.render_ahead, args=[agent.known_sentences], daemon=True)
 
     @classmethod
-    def open(cls, settings: Settings, capacity: int) -> "Switchboard":
+    def open(cls, settings: Settings, capacity: int) -> Switchboard:
         """Loads the models, and starts rendering speech ahead."""
         with ThreadPoolExecutor(2) as pool:
             hearing, voice = pool.submit(Hearing, settings), pool.submit(Voice, settings.models.voice)

@@ -66,7 +66,7 @@ class TextCall:
     def close(self) -> None:
         self.call.close()
 
-    def __enter__(self) -> "TextCall":
+    def __enter__(self) -> TextCall:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:

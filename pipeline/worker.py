@@ -35,7 +35,7 @@ async def run(worker: PipelineWorker) -> None:
     await runner.run()
 
 
-def _forward(message: "Message") -> None:
+def _forward(message: Message) -> None:
     record = message.record
     if record["function"] in ROUTINE:
         return

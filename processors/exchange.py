@@ -50,7 +50,7 @@ class Exchange:
     finished: bool = False
     """The reply has been played to its end."""
 
-    def confirm(self, ended: bool = True) -> "Exchange":
+    def confirm(self, ended: bool = True) -> Exchange:
         if not self.confirmed.done():
             self.confirmed.set_result(ended)
         return self

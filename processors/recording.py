@@ -79,7 +79,7 @@ class Recording:
         try:
             if self._file is not None:
                 self._file.write(block.clip(-1, 1))
-        except (soundfile.SoundFileError, AssertionError):  # On a full disk soundfile asserts that all was written.
+        except soundfile.SoundFileError, AssertionError:  # On a full disk soundfile asserts that all was written.
             log.error("Call %s: the recording stops here. Is the disk full?", self._session.call.id)
             self._close()
 

@@ -6,14 +6,11 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import TypeVar, TypeVarTuple
 
 from onrecord.call import Call
 
 log = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
-Arguments = TypeVarTuple("Arguments")
 
 STUCK = 20.0
 """Seconds after which a model or a database is taken to have hung."""
@@ -22,7 +19,7 @@ STUCK = 20.0
 _MODEL_THREADS = ThreadPoolExecutor(64, "model")
 
 
-async def off_loop(work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+async def off_loop[*Arguments, Result](work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
     return await asyncio.wrap_future(_MODEL_THREADS.submit(work, *arguments))
 
 
@@ -36,7 +33,7 @@ class Session:
 
     @classmethod
     @asynccontextmanager
-    async def of(cls, call: Call) -> AsyncIterator["Session"]:
+    async def of(cls, call: Call) -> AsyncIterator[Session]:
         """Closes the call afterwards. A thread that is stuck is left behind, so that it does not keep the line."""
         session = cls(call, ThreadPoolExecutor(1, "call"))
         try:
@@ -52,11 +49,11 @@ class Session:
     def longest_step(self) -> float:
         return STUCK + max((tool.timeout_seconds for tool in self.call.agent.settings.transactions.values()), default=0)
 
-    async def run(self, method: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+    async def run[*Arguments, Result](self, method: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
         """Once asked for, the method runs to its end, whatever becomes of the task that waits for it."""
         return await asyncio.shield(asyncio.wrap_future(self.thread.submit(method, *arguments)))
 
-    def post(self, method: Callable[[*Arguments], None], *arguments: *Arguments) -> None:
+    def post[*Arguments](self, method: Callable[[*Arguments], None], *arguments: *Arguments) -> None:
         self.thread.submit(method, *arguments).add_done_callback(self._report)
 
     def note(self, event: str, **detail: object) -> None:

@@ -1,16 +1,12 @@
 """The shape that the stages between a turn and its reply share."""
 
-from typing import Generic, TypeVar
-
 from pipecat.frames.frames import Frame
 from pipecat.processors.frame_processor import FrameDirection, FrameProcessor
 
 from processors.frames import ExchangeFrame
 
-Taken = TypeVar("Taken", bound=ExchangeFrame)
 
-
-class Stage(FrameProcessor, Generic[Taken]):
+class Stage[Taken: ExchangeFrame](FrameProcessor):
     """Turns one kind of frame into the next, unless the caller has gone on speaking. It keeps nothing of a call."""
 
     takes: type[Taken]

@@ -31,7 +31,7 @@ def compare(path: Path, marks: Sequence[Mark], fingerprint: Fingerprint) -> dict
         saved = json.loads(path.read_bytes())
         before = {key: rank for rank, outcome in enumerate(OUTCOMES) for key in saved["turns"][outcome].split()}
         changed = changes(saved["fingerprint"], fingerprint)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except OSError, ValueError, KeyError, TypeError, AttributeError:
         raise OnRecordError(f"{path} is not a baseline. Restore it, or run with --save-baseline.") from None
     moves = {mark.key: OUTCOMES.index(_outcome(mark)) - before[mark.key] for mark in marks if mark.key in before}
     worse, better = [key for key, move in moves.items() if move > 0], sum(move < 0 for move in moves.values())

@@ -3,7 +3,7 @@
 import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import phonenumbers
 import tomlkit
@@ -20,7 +20,6 @@ from onrecord.scripts import Label, Script, Step, script_toml
 
 MOST = {"documents": 250, "fields": 300, "search": 40, "private": 20}
 LONGEST_TOPIC = 200
-T = TypeVar("T")
 
 
 def starter_suite(agent: Agent) -> Suite:
@@ -66,7 +65,7 @@ def suite_toml(suite: Suite) -> str:
     return "\n".join([tomlkit.dumps(head), *calls])
 
 
-def _some(things: Sequence[T], most: int) -> list[T]:
+def _some[T](things: Sequence[T], most: int) -> list[T]:
     return list(things) if len(things) <= most else random.Random(0).sample(things, most)
 
 
@@ -92,7 +91,9 @@ def _fields(agent: Agent, items: Sequence[Item]) -> Iterator[Step]:
         for column, field in agent.catalog.fields.items():
             if field.type != "prose" and (value := plain(item.values[column])) is not None:
                 templates = say.get(field.type, say["field"])
-                question = agent.wording.fill(templates[number % len(templates)], label=field.label, item=item.name).text
+                question = agent.wording.fill(
+                    templates[number % len(templates)], label=field.label, item=item.name
+                ).text
                 yield Step(say=question, item=item.reference, fields={column: value})
 
 

@@ -2,7 +2,6 @@
 
 import tomllib
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import Field, NaiveDatetime, ValidationError
 
@@ -36,16 +35,13 @@ class Suite(Calls):
     real_transactions: tuple[str, ...] = ()
     """The transactions whose endpoints the suite may really call. Any other fails without being sent."""
 
-    def adding(self, more: Calls) -> "Suite":
+    def adding(self, more: Calls) -> Suite:
         subjects = dict.fromkeys([*self.calls, *more.calls])
         calls = {subject: self.calls.get(subject, ()) + more.calls.get(subject, ()) for subject in subjects}
         return self.model_copy(update={"calls": calls})
 
-    def sample(self, every: int) -> "Suite":
+    def sample(self, every: int) -> Suite:
         return self.model_copy(update={"calls": {subject: calls[::every] for subject, calls in self.calls.items()}})
-
-
-Shape = TypeVar("Shape", bound=Calls)
 
 
 def suite_file(settings: Settings) -> Path:
@@ -71,7 +67,7 @@ def load_disputes(settings: Settings) -> Calls:
     return _read(path, Calls) if path.exists() else Calls()
 
 
-def _read(path: Path, shape: type[Shape]) -> Shape:
+def _read[Shape: Calls](path: Path, shape: type[Shape]) -> Shape:
     try:
         return shape.model_validate(tomllib.loads(decode(path.read_bytes())))
     except OSError as error:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import TypeVar
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -21,8 +20,6 @@ from onrecord.settings import Settings
 from onrecord.settings.storage import CalendarSettings
 from onrecord.store.diary import UID_PREFIX, Person
 from onrecord.store.phones import home_country, same_caller
-
-T = TypeVar("T")
 
 LATE_SECONDS = 20
 """How long an answer is still awaited after the caller has moved on, so that a slow first listing serves the next."""
@@ -117,7 +114,7 @@ class CalDav:
                 f"({type(error).__name__}), so no time is known to be free. Delete it, or enter it again."
             ) from None
 
-    def _each(self, ask: Callable[[Person], T]) -> dict[Person, T]:
+    def _each[T](self, ask: Callable[[Person], T]) -> dict[Person, T]:
         with ThreadPoolExecutor(len(self._calendars), "caldav") as pool:
             return dict(zip(self._calendars, pool.map(ask, self._calendars), strict=True))
 

@@ -51,7 +51,7 @@ class Changes:
 
         try:
             self._make(booking.uid, before, after)
-        except (SlotTaken, UnknownReference):
+        except SlotTaken, UnknownReference:
             self._remove(entry)
             raise
         except InDoubt:

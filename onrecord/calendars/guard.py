@@ -4,20 +4,18 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from datetime import datetime
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 from onrecord.calendars import Booking, Calendar, Slot, Unanswered
 from onrecord.errors import OnRecordError, SlotTaken, SourceUnavailable, UnknownReference
 from onrecord.plugins import load
 from onrecord.settings import Settings
 
-T = TypeVar("T")
-
 METHODS = ("slots", "find", "book", "move", "cancel")
 SEARCH_SECONDS = 120
 
 
-def open_calendar(settings: Settings) -> "Guarded":
+def open_calendar(settings: Settings) -> Guarded:
     declared = settings.calendar
     assert declared
     if bool(declared.python) == bool(declared.url or declared.staff):
@@ -65,7 +63,7 @@ class Guarded:
         search = self._of_caller
         return self._ask(lambda: list(search(phone)), SEARCH_SECONDS) if search else []
 
-    def _ask(self, question: Callable[[], T], seconds: float | None = None) -> T:
+    def _ask[T](self, question: Callable[[], T], seconds: float | None = None) -> T:
         answer: Future[T] = Future()
 
         def ask() -> None:

@@ -18,7 +18,7 @@ LISTERS = (values, passages, hours, quotes, searches, appointments, requests, co
 RIVALS_OF_A_VALUE = frozenset({"cancel", "drop", "restart", "goodbye", "person", "hours", "start"})
 
 
-def candidates(agent: "Agent", evidence: Evidence) -> tuple[Candidate, ...]:
+def candidates(agent: Agent, evidence: Evidence) -> tuple[Candidate, ...]:
     heard = evidence.heard
     if "person_only" in heard.cues:
         return (Candidate(agent.refusal("person_only"), SURE),)

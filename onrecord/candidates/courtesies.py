@@ -14,7 +14,7 @@ OPENERS = ("hello", "thanks", "help", "wait")
 """These open all sorts of turns, and count only where they stand alone."""
 
 
-def courtesies(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
+def courtesies(agent: Agent, evidence: Evidence) -> Iterator[Candidate]:
     heard, cues = evidence.heard, evidence.heard.cues
     asks_more = heard.asked.columns or heard.when or heard.appointment
     for cue in get_args(Courtesy):
@@ -31,7 +31,7 @@ def courtesies(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
     yield from _routes(agent, evidence)
 
 
-def names_route(agent: "Agent", evidence: Evidence) -> bool:
+def names_route(agent: Agent, evidence: Evidence) -> bool:
     """ "Call me back about the deposit" asks nothing about the deposit, though a passage may seem to answer it."""
     heard, draft = evidence.heard, evidence.state.draft
     asks_field = heard.asked.columns and (evidence.items or evidence.state.focus)
@@ -43,7 +43,7 @@ def names_route(agent: "Agent", evidence: Evidence) -> bool:
     return bool("transfer" in wishes or (others and not draft))
 
 
-def _routes(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
+def _routes(agent: Agent, evidence: Evidence) -> Iterator[Candidate]:
     cues, draft = evidence.heard.cues, evidence.state.draft
     wishes, operation = agent.routes.wishes(agent.ear.utterance(evidence.turn.text)), draft and draft.operation
     if wishes == {"later"}:

@@ -15,7 +15,7 @@ COMPARED = 3
 FIELDS = 4
 
 
-def quotes(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
+def quotes(agent: Agent, evidence: Evidence) -> Iterator[Candidate]:
     state, heard, items = evidence.state, evidence.heard, evidence.items
     if agent.catalog is None or (heard.stranger and not items):
         return
@@ -67,7 +67,7 @@ def _wants_introduction(evidence: Evidence) -> bool:
     return "describe" in heard.cues or not (evidence.state.draft or asks_else)
 
 
-def searches(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
+def searches(agent: Agent, evidence: Evidence) -> Iterator[Candidate]:
     state, heard, wishes = evidence.state, evidence.heard, evidence.heard.wishes
     if agent.catalog is None or heard.items:
         return

@@ -14,7 +14,7 @@ PROSE_FLOOR = 0.9
 """An item's prose is spoken with no check-back, so it has to be surer than a passage."""
 
 
-def passages(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
+def passages(agent: Agent, evidence: Evidence) -> Iterator[Candidate]:
     heard, floor = evidence.heard, agent.settings.floor
     for hit in evidence.hits[:1]:
         if hit.item and hit.column:
@@ -28,7 +28,7 @@ def passages(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
             yield Candidate(Answer(passage=hit.passage), WEAK_PASSAGE, hit.topic)
 
 
-def hours(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
+def hours(agent: Agent, evidence: Evidence) -> Iterator[Candidate]:
     state, heard, schedule = evidence.state, evidence.heard, agent.settings.schedule
     follows_up = state.on_hours and "likewise" in heard.cues and heard.when.day and not state.draft
     if ("hours" in heard.cues or follows_up) and schedule and schedule.announce:

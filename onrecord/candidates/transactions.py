@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from onrecord.agent import Agent
 
 
-def values(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
+def values(agent: Agent, evidence: Evidence) -> Iterator[Candidate]:
     state, heard, asking = evidence.state, evidence.heard, evidence.state.last.asking
     if state.draft is None:
         return
@@ -27,7 +27,7 @@ def values(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
         yield Candidate(Provide(), LIKELY)
 
 
-def appointments(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
+def appointments(agent: Agent, evidence: Evidence) -> Iterator[Candidate]:
     state, heard, cues = evidence.state, evidence.heard, evidence.heard.cues
     # "Who comes to a viewing?" asks about appointments, and not for one.
     asks_about_them = heard.question and not cues.keys() & {"request", "likewise"}
@@ -51,7 +51,7 @@ def appointments(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
         yield Candidate(Appoint(action="cancel"), plain * (SURE if named or state.booking else POSSIBLE))
 
 
-def requests(agent: "Agent", evidence: Evidence) -> Iterator[Candidate]:
+def requests(agent: Agent, evidence: Evidence) -> Iterator[Candidate]:
     draft = evidence.state.draft
     for name, likeness in agent.intents.like(evidence.turn.text):
         # "The order is 4821" resembles every request about orders, and only answers the agent's question.

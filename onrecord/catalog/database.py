@@ -22,7 +22,7 @@ def parse_url(source: str) -> sql.URL:
         url = sql.make_url(source)
         if "@" not in f"{url.host}{url.database}":
             return url
-    except (SQLAlchemyError, ValueError):
+    except SQLAlchemyError, ValueError:
         pass
     raise SourceMismatch(
         "catalog.source is not a database URL. Write it like postgresql://user:password@host/database, "
@@ -34,7 +34,7 @@ def _hashable(column: tuple[Any, ...]) -> tuple[Cell, ...]:
     """Arrays become tuples. JSON objects are left empty."""
     try:
         hash(column)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return tuple(
             _hashable(tuple(c)) if isinstance(c, list) else c if isinstance(c, Hashable) else None for c in column
         )

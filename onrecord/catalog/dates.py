@@ -69,7 +69,7 @@ class DateReader:
         year, month, day = self._in_digits(written) or self._in_words(written)
         try:
             return date(int(year) + (0 if len(year) == 4 else 2000 if int(year) < 69 else 1900), month, day)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             order = f' with date_order = "{self._set_order}"' if self._set_order else ""
             raise Unreadable(f"is not a day of the calendar{order}. Write it like 2030-04-23") from None
 

@@ -43,7 +43,7 @@ class Formula:
             nodes = list(ast.walk(self._tree))
             if not self.operands or not all(map(_is_arithmetic, nodes)):
                 raise SyntaxError
-        except (SyntaxError, ValueError):
+        except SyntaxError, ValueError:
             raise OnRecordError(
                 f"{self._setting}: use only fields, numbers, + - * / and brackets, in up to {MAX_LENGTH} characters: "
                 '"rent + charges". Put a name with spaces in braces: "{Monthly rent} * 12".'

@@ -34,7 +34,7 @@ class Step:
     """The text that a yes would bring."""
     ends_call: bool = False
 
-    def then(self, other: "Step") -> "Step":
+    def then(self, other: Step) -> Step:
         """Two things done in one reply. `other` was made from this step's state."""
         kinds = (self.kind, other.kind)
         kind = next(
@@ -51,13 +51,13 @@ class Step:
             committed=self.committed or other.committed,
         )
 
-    def after(self, *sentences: Sentence) -> "Step":
+    def after(self, *sentences: Sentence) -> Step:
         return replace(self, sentences=sentences + self.sentences)
 
 
 @dataclass(frozen=True)
 class Scene:
-    agent: "Agent"
+    agent: Agent
     evidence: Evidence
     state: State
     line: Line = field(default_factory=Line)
@@ -71,13 +71,13 @@ class Scene:
         """The first route that can take this caller now, of these types if any are given."""
         return self.agent.routes.first(self.evidence.now, self.line, self.state.failed_routes, types)
 
-    def without_route(self, route: str) -> "Scene":
+    def without_route(self, route: str) -> Scene:
         return self.having(failed_routes=(*self.state.failed_routes, route))
 
-    def having(self, **changes: Any) -> "Scene":
+    def having(self, **changes: Any) -> Scene:
         return replace(self, state=replace(self.state, **changes))
 
-    def following(self, step: Step) -> "Scene":
+    def following(self, step: Step) -> Scene:
         return replace(self, state=step.state)
 
     def phrase(self, key: str) -> Sentence:

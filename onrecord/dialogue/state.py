@@ -110,7 +110,7 @@ class State:
     stopped: str = ""
     """In words for staff, the transaction that could not be finished, if that came later."""
     pace: float = 1.0
-    last: "Prompt" = field(default_factory=lambda: Prompt())
+    last: Prompt = field(default_factory=lambda: Prompt())
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import dropwhile
-from typing import Generic, TypeVar
 
 from jellyfish import metaphone
 from rapidfuzz import fuzz, process
@@ -20,8 +19,6 @@ SHORTEST_GUESS = 6
 GUESSES = 40
 """Runs of words tried by sound in one turn, which bounds the cost of a monologue."""
 MODEL = re.compile(r"\d{3,4}|[a-z]\d{1,3}")
-
-Meaning = TypeVar("Meaning")
 
 
 def _words(name: str) -> list[str]:
@@ -52,7 +49,7 @@ def _keys(utterance: Utterance, span: Span) -> list[str]:
     return [name_key("".join(token.raw for token in tokens)), digits]
 
 
-class Sounds(Generic[Meaning]):
+class Sounds[Meaning]:
     """Finds a name that the recogniser mangled."""
 
     def __init__(self, meanings: Mapping[str, Meaning]) -> None:

@@ -1,15 +1,13 @@
 """Finding known phrases in a turn, whatever their inflection."""
 
 from collections.abc import Iterable, Iterator
-from typing import Generic, TypeVar
 
 from onrecord.hearing.utterance import Span, Tongue, Utterance
 
-Meaning = TypeVar("Meaning")
 AS_WRITTEN = "="
 
 
-class Phrasebook(Generic[Meaning]):
+class Phrasebook[Meaning]:
     def __init__(self, tongue: Tongue, entries: Iterable[tuple[str, Meaning]] = ()) -> None:
         self._tongue = tongue
         self._meanings: dict[tuple[str, ...], list[Meaning]] = {}

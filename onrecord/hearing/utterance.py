@@ -60,7 +60,7 @@ class _NumberWord:
     def text(self) -> str:
         return self.token.raw.casefold()
 
-    def nt_separated(self, previous: "_NumberWord") -> bool:
+    def nt_separated(self, previous: _NumberWord) -> bool:
         return previous.token.clause != self.token.clause
 
     def not_a_number_part(self) -> bool:
@@ -173,7 +173,7 @@ class Utterance:
     def __len__(self) -> int:
         return len(self.tokens)
 
-    def copy(self, without: str = "") -> "Utterance":
+    def copy(self, without: str = "") -> Utterance:
         other = Utterance(self.tokens, self.tongue)
         other.claims = {index: meaning for index, meaning in self.claims.items() if meaning != without}
         return other

@@ -46,7 +46,7 @@ def hear_when(utterance: Utterance, today: date, asking: str | None, day_first: 
             try:
                 parts = {name: text for name, text in match.groupdict().items() if text} | rule.get("set", {})
                 value = _resolve(kind, parts, utterance.tongue.data["words"], today, day_first)
-            except (ValueError, OverflowError):
+            except ValueError, OverflowError:
                 found["impossible"] = True
                 continue
             # Callers correct themselves, so the last one said stands.

@@ -22,7 +22,7 @@ class Floor:
     """Orders the best few again, with the cross-encoder's `relevance`. Empty in a language that has none."""
 
     @classmethod
-    def fitted(cls, language: str) -> "Floor":
+    def fitted(cls, language: str) -> Floor:
         return cls(**pack(language, "floor"))
 
     def score(self, signals: Signals) -> float:

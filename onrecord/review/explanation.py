@@ -41,6 +41,6 @@ def changed_since(sentence: Spoken, catalog: Catalog | None, knowledge: Knowledg
             today = {column: plain(values[column]) for column in sentence.values if column in values}
             today = json.loads(json.dumps(today, default=str))
             return {column: value for column, value in today.items() if value != sentence.values[column]} or None
-    except (SourceUnavailable, UnknownReference):
+    except SourceUnavailable, UnknownReference:
         return {}
     return None

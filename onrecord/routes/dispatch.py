@@ -47,7 +47,7 @@ class Dispatch:
         return {"operation": kind, "id": number}
 
     def booking_changed(
-        self, connection: Connection, operation: str, booking: "Booking", call: str | None, now: datetime
+        self, connection: Connection, operation: str, booking: Booking, call: str | None, now: datetime
     ) -> None:
         """With no `call`, staff made the change."""
         what = {"code": booking.code, "kind": booking.kind, "item": booking.item, "staff": booking.staff}
@@ -105,7 +105,7 @@ class Dispatch:
         return enqueue(connection, "sms", {"text": text.message, "code": text.booking}, call, mobile, held=True)
 
     def _correct_texts(
-        self, connection: Connection, operation: str, booking: "Booking", mobile: str, by_staff: bool
+        self, connection: Connection, operation: str, booking: Booking, mobile: str, by_staff: bool
     ) -> None:
         """A caller who asked for this booking's confirmation by text would otherwise go on relying on it."""
         earlier = (TEXT, deliveries.c.phone == mobile, deliveries.c.payload["code"].as_string() == booking.code)

@@ -53,7 +53,7 @@ class Booking:
 Change = Callable[[Connection], Booking]
 
 
-def open_diary(settings: Settings, engine: Engine) -> "Diary":
+def open_diary(settings: Settings, engine: Engine) -> Diary:
     if not settings.calendar:
         return Diary(settings, engine)
     from onrecord.calendars.diary import CalendarDiary

@@ -24,7 +24,7 @@ class Said:
     speech: str
 
     @classmethod
-    def of(cls, piece: "Said | str") -> "Said":
+    def of(cls, piece: Said | str) -> Said:
         return piece if isinstance(piece, Said) else cls(piece, piece)
 
 

@@ -47,7 +47,7 @@ def audit_command(
     raise typer.Exit(0 if passed else 1)
 
 
-def load_subject(settings: "Settings") -> "Subject":
+def load_subject(settings: Settings) -> Subject:
     from models.embedder import load_embedder
     from models.reranker import load_reranker
     from onrecord.audit.subject import Subject

@@ -54,5 +54,5 @@ def _local_zone() -> str:
 
     try:
         return get_localzone_name() or "UTC"
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         return "UTC"

@@ -54,7 +54,7 @@ def models(
         print_line(f"Every model that {settings.name} needs is here, and loads.")
 
 
-def _load(settings: "Settings") -> None:
+def _load(settings: Settings) -> None:
     """Loading proves that a model works, which a download alone would not. The agent's records are not opened."""
     from models.hearing import Hearing
     from models.loading import load_judge, load_models

@@ -39,7 +39,7 @@ def serve(
         _serve_room(settings, daily)
 
 
-def _serve_network(settings: "Settings", host: str, port: int, calls: int) -> None:
+def _serve_network(settings: Settings, host: str, port: int, calls: int) -> None:
     from pipeline.listening import listen
     from pipeline.preflight import check_serving
 
@@ -51,7 +51,7 @@ def _serve_network(settings: "Settings", host: str, port: int, calls: int) -> No
         serve_calls(lines, listener, host)
 
 
-def _serve_room(settings: "Settings", url: str) -> None:
+def _serve_room(settings: Settings, url: str) -> None:
     from pipeline.daily.room import open_room
 
     room = open_room(settings, url)
@@ -63,7 +63,7 @@ def _serve_room(settings: "Settings", url: str) -> None:
 
 
 @contextmanager
-def _at_work(settings: "Settings", calls: int) -> Iterator["Switchboard"]:
+def _at_work(settings: Settings, calls: int) -> Iterator[Switchboard]:
     """The lines, and all that goes on behind them."""
     from onrecord.store import retention
     from pipeline.switchboard import Switchboard

@@ -22,7 +22,7 @@ class Access:
     exposed: bool
 
     @classmethod
-    def of(cls, settings: PhoneSettings, exposed: bool) -> "Access":
+    def of(cls, settings: PhoneSettings, exposed: bool) -> Access:
         password = os.environ.get(settings.password_env, "").strip()
         if 0 < len(password) < SHORTEST_PASSWORD:
             raise OnRecordError(

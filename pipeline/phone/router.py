@@ -89,7 +89,7 @@ def phone_router(lines: Lines, exposed: bool) -> APIRouter:
                 await call.carry(socket, variables)
         except Malformed as error:
             log.warning("A phone call was ended: %s.", error)
-        except (WebSocketDisconnect, TimeoutError):
+        except WebSocketDisconnect, TimeoutError:
             pass
         with suppress(WebSocketDisconnect, RuntimeError):
             await websocket.close()
