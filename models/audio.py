@@ -19,7 +19,7 @@ WINDOW = 512
 """Samples that voice detection judges at a time."""
 LONGEST_SPEECH = 120
 """Seconds in one turn."""
-THREADS = min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+THREADS = min(4, os.process_cpu_count() or 1)
 """Models this small gain nothing from more."""
 
 

@@ -3,7 +3,6 @@
 import ctypes
 import hashlib
 import math
-import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -14,6 +13,7 @@ from typing import Any
 
 import llama_cpp
 
+from models.audio import THREADS
 from models.cache import prepared, published
 from models.device import require_device
 from models.ending import Ending
@@ -26,7 +26,6 @@ BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ADAPTERS = Path(__file__).parent / "artefacts"
 TUNED_PREFIX = "Pick the action.\n"
 CONTEXT = 1024
-MOST_THREADS = 4
 LONGEST_WAIT = 12
 """Seconds."""
 REMEMBERED = 2000
@@ -42,15 +41,14 @@ class Decider:
             raise OnRecordError(
                 'llama-cpp-python was built without CUDA. Rebuild it (docs/install.md), or set device = "cpu".'
             )
-        threads = min(os.cpu_count() or 1, MOST_THREADS)
         try:
             self._llama = llama_cpp.Llama(
                 str(model),
                 lora_path=adapter,
                 n_ctx=CONTEXT,
                 n_batch=128,
-                n_threads=threads,
-                n_threads_batch=threads,
+                n_threads=THREADS,
+                n_threads_batch=THREADS,
                 n_gpu_layers=-1 if device == "cuda" else 0,
                 verbose=False,
             )

@@ -11,7 +11,7 @@ import llama_cpp
 import numpy as np
 from llama_cpp.llama_chat_format import CHATML_CHAT_TEMPLATE, Jinja2ChatFormatter
 
-from models.device import require_device
+from models.device import gpu_layers
 from onrecord.errors import OnRecordError
 
 CONTEXT = 2048
@@ -33,8 +33,8 @@ class Writer:
         self, model: Path, lesson: Sequence[Mapping[str, str]], grammar: str, threads: int | None, device: str = "cpu"
     ) -> None:
         """`lesson` is the chat so far: the instructions, and worked examples."""
-        require_device(device)
-        threads = threads or max(1, (os.cpu_count() or 1) // 2)
+        layers = gpu_layers(device)
+        threads = threads or max(1, (os.process_cpu_count() or 1) // 2)
         try:
             self._llama = llama_cpp.Llama(
                 str(model),
@@ -42,7 +42,7 @@ class Writer:
                 n_batch=BATCH,
                 n_threads=threads,
                 n_threads_batch=threads,
-                n_gpu_layers=-1 if device == "cuda" else 0,
+                n_gpu_layers=layers,
                 verbose=False,
             )
             template = self._llama.metadata.get("tokenizer.chat_template", CHATML_CHAT_TEMPLATE)
