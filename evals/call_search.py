@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
+from itertools import batched
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -62,9 +63,9 @@ def invented_replies(serial: int, chance: random.Random) -> list[Reply]:
 
 def fill(engine: Engine, count: int) -> None:
     chance = random.Random(0)
-    for first in range(1, count + 1, BATCH):
+    for serials in batched(range(1, count + 1), BATCH, strict=False):
         rows: dict[Table, list[dict[str, Any]]] = defaultdict(list)
-        for serial in range(first, min(first + BATCH, count + 1)):
+        for serial in serials:
             call, at = f"{chance.getrandbits(128):032x}", FIRST_DAY + timedelta(DAYS * serial / count)
             caller = f"07700{serial % 30_000:06}"
             rows[calls].append({"serial": serial, "id": call, "channel": "phone", "caller": caller, "opened": at})

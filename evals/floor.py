@@ -5,13 +5,14 @@ python -m evals.floor [--language CODE] [--write] [FOLDER...]
 A business is a folder of documents with a `labels.csv`. Those in `evals/businesses/CODE/` are always used.
 """
 
-import argparse
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import tomlkit
+import typer
 from numpy.typing import NDArray
 
 from models.embedder import load_embedder
@@ -126,14 +127,16 @@ def summary(outcomes: Sequence[tuple[bool, bool, float]], bands: FloorSettings) 
     return ", ".join(f"{name} {marks.sum()}/{len(marks)}" for name, marks in counts.items())
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folders", nargs="*", type=Path, metavar="FOLDER")
-    parser.add_argument("--language", choices=languages(), default="en")
-    parser.add_argument("--write", action="store_true", help="replace the product's coefficients")
-    options = parser.parse_args()
-    language, models = options.language, ModelSettings().speaking(options.language)
-    folders = [*sorted((BUSINESSES / language).glob("*")), *options.folders]
+def main(
+    more: Annotated[list[Path] | None, typer.Argument(metavar="FOLDER...", help="More businesses.")] = None,
+    language: str = "en",
+    write: Annotated[bool, typer.Option("--write", help="Replace the product's coefficients.")] = False,
+) -> None:
+    """Measures the floor on each business, fitted to the others."""
+    if language not in languages():
+        raise typer.BadParameter(f"Choose from: {', '.join(languages())}.", param_hint="--language")
+    models = ModelSettings().speaking(language)
+    folders = [*sorted((BUSINESSES / language).glob("*")), *(more or ())]
     embedder, reranker, start = load_embedder(models), load_reranker(models), Floor.fitted(language)
     examples = [trial for folder in folders for trial in trials(folder, language, embedder, reranker)]
     everything = []
@@ -146,10 +149,10 @@ def main() -> None:
     for band in range(5):
         if rights := [right for _, right, probability in everything if min(int(probability * 5), 4) == band]:
             print(f"Probability {band / 5:.1f} to {(band + 1) / 5:.1f}: right {sum(rights)}/{len(rights)}")
-    if options.write:
+    if write:
         fitted = tomlkit.dumps({name: part for name, part in asdict(fit(examples, start)).items() if part})
         (PACKS / language / "floor.toml").write_text(f"# Written by `python -m evals.floor --write`.\n\n{fitted}")
 
 
 if __name__ == "__main__":
-    main()
+    typer.run(main)

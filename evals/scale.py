@@ -35,37 +35,12 @@ from pipeline.terminal import print_line, print_table
 Row = list[str | int]
 
 HEADER = [
-    "reference",
-    "name",
-    "address",
-    "city",
-    "bedrooms",
-    "area_sqm",
-    "furnished",
-    "phone",
-    "rent",
-    "owner",
-    "status",
-]
+    "reference", "name", "address", "city", "bedrooms", "area_sqm", "furnished", "phone", "rent", "owner", "status",
+]  # fmt: skip
 RENT = HEADER.index("rent")
 STARTS = [
-    "Ash",
-    "Bel",
-    "Cal",
-    "Dun",
-    "El",
-    "Fen",
-    "Glen",
-    "Hal",
-    "Kin",
-    "Lang",
-    "Mar",
-    "Nor",
-    "Oak",
-    "Pem",
-    "Ros",
-    "Stan",
-]
+    "Ash", "Bel", "Cal", "Dun", "El", "Fen", "Glen", "Hal", "Kin", "Lang", "Mar", "Nor", "Oak", "Pem", "Ros", "Stan",
+]  # fmt: skip
 MIDDLES = ["", "a", "en", "ing", "er", "is", "o", "ow"]
 ENDS = ["bury", "by", "combe", "dale", "field", "ford", "ham", "ley", "mouth", "stead", "ton", "wick", "worth"]
 PLACES = ["".join(parts) for parts in product(STARTS, MIDDLES, ENDS)]

@@ -4,7 +4,7 @@
 import logging
 import threading
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, cast
 
@@ -33,7 +33,7 @@ from onrecord.transfer import Operator, Result
 from onrecord.turn import LONGEST_TURN, Asking, Playback, Reply, Turn
 from onrecord.writes import Outcome, Text, Write
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 UNSPOKEN = -1
 """Stands for the number of a reply that the ledger could not take."""
@@ -74,14 +74,14 @@ class Call:
         try:
             return ground(self.agent, self.state, turn, now)
         except Exception:
-            logger.exception("Grounding failed.")
+            log.exception("Grounding failed.")
             return Evidence(turn, self.state, now, Heard(), candidates=(Candidate(self.agent.refusal("fault"), 1),))
 
     def decide(self, evidence: Evidence) -> Decision:
         try:
             return decide(self.agent.decider, evidence)
         except Exception:
-            logger.exception("The decision model failed.")
+            log.exception("The decision model failed.")
             return Decision(self.agent.refusal("fault"))
 
     def floor(self, evidence: Evidence, decision: Decision) -> Action | Reflex:
@@ -93,7 +93,7 @@ class Call:
         try:
             planned = step(scene, action)
         except Exception:
-            logger.exception("The dialogue failed.")
+            log.exception("The dialogue failed.")
             planned = route_after(scene.having(draft=None, reason=evidence.turn.text), "refuse_fault")
         planned, phrasing = reword(scene, action, planned, withdrawn)
         return Plan(evidence, action, planned, self._reply(evidence.turn, planned), phrasing)
@@ -126,13 +126,13 @@ class Call:
     def played(self, reply: int, index: int, playback: Playback) -> None:
         if playback == "heard":
             self._unheard.pop((reply, index), None)
-        self._log(self.agent.ledger.played, reply, index, playback)
+        self._enter(self.agent.ledger.played, reply, index, playback)
 
     def note(self, event: str, detail: Mapping[str, Any]) -> None:
-        self._log(self.agent.ledger.note, event, detail, self.agent.now())
+        self._enter(self.agent.ledger.note, event, detail, self.agent.now())
 
     def close(self) -> None:
-        self._log(self.agent.ledger.close_call, self.agent.now())
+        self._enter(self.agent.ledger.close_call, self.agent.now())
 
     def patience(self, text: str, chance: Chance | None = None) -> float:
         return patience(self.agent.ear, self.state, text, chance)
@@ -154,7 +154,7 @@ class Call:
         try:
             return settle(scene, plan.action, write, outcome)
         except Exception:
-            logger.exception("The outcome of a write could not be put into words.")
+            log.exception("The outcome of a write could not be put into words.")
             return scene.having(draft=None).say("chat", "unknown")
 
     def _reply(self, turn: Turn | None, done: Step) -> Reply:
@@ -193,13 +193,13 @@ class Call:
                 self._opened = True
             ledger.record(self.id, turn, reply, trace, self.agent.now())
         except Exception as error:
-            logger.error("The ledger could not be written, so nothing is claimed: %s", type(error).__name__)
+            log.error("The ledger could not be written, so nothing is claimed: %s", type(error).__name__)
             self._unheard = {(UNSPOKEN, index): sentence for index, sentence in enumerate(owed)}
             return self._unrecorded(reply, done)
         self._unrecorded_replies, earlier = 0, self.state.last.transfer
         if reply.transfer and not (earlier and earlier.route == reply.transfer.route):
             self.note("transfer", {"route": reply.transfer.route, "summary": reply.transfer.summary})
-            self._log(self.agent.dispatch.transfer_started, reply.transfer, done.state.phone, self.agent.now())
+            self._enter(self.agent.dispatch.transfer_started, reply.transfer, done.state.phone, self.agent.now())
         self.state = replace(done.state, replies=reply.number + 1, last=replace(done.prompt, sentences=done.sentences))
         self._unheard = {(reply.number, index): s for index, s in enumerate(reply.sentences) if s in owed}
         return reply
@@ -223,9 +223,9 @@ class Call:
         spoken = Reply(reply.number, reply.heard, said.kind, said.sentences, route=said.route)
         return replace(spoken, ends_call=said.ends_call, transfer=said.prompt.transfer)
 
-    def _log(self, entry: Any, *details: Any) -> None:
+    def _enter(self, entry: Callable[..., object], *details: Any) -> None:
         try:
             if self._opened:
                 entry(self.id, *details)
         except Exception as error:
-            logger.error("The ledger could not be written: %s", type(error).__name__)
+            log.error("The ledger could not be written: %s", type(error).__name__)

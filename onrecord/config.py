@@ -4,13 +4,11 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from types import UnionType
 from typing import Any, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
-from onrecord.catalog.table import suggestion
-from onrecord.errors import OnRecordError
+from onrecord.errors import OnRecordError, suggestion
 from onrecord.mistakes import find_mistakes
 from onrecord.plaintext import decode
 from onrecord.settings import Settings
@@ -130,7 +128,7 @@ def _locate(location: tuple[str | int, ...]) -> tuple[str, type[BaseModel]]:
     key, section = "", Settings
     shape: Any = Settings
     for step in location:
-        if get_origin(shape) in (Union, UnionType):
+        if get_origin(shape) is Union:
             options = [option for option in get_args(shape) if option is not type(None)]
             if len(options) > 1:
                 break

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from sqlalchemy import Connection, Engine
 
 from onrecord.catalog.values import Item
-from onrecord.errors import OnRecordError, SlotTaken, SourceUnavailable, UnknownReference
+from onrecord.errors import SlotTaken, SourceUnavailable, UnknownReference, loggable
 from onrecord.routes.dispatch import Dispatch
 from onrecord.settings import Settings
 from onrecord.store.database import transaction
@@ -165,5 +165,4 @@ class Executor:
 
 
 def _log(write: Write, error: Exception) -> None:
-    # Only the project's own messages are sure to hold no names or numbers.
-    log.error("%s failed: %s", operation(write), error if isinstance(error, OnRecordError) else type(error).__name__)
+    log.error("%s failed: %s", operation(write), loggable(error))

@@ -10,8 +10,7 @@ from babel.numbers import list_currencies
 
 from onrecord.catalog.formula import computing_order
 from onrecord.catalog.sources import is_url
-from onrecord.catalog.table import suggestion
-from onrecord.errors import OnRecordError
+from onrecord.errors import OnRecordError, suggestion
 from onrecord.language import languages
 from onrecord.routes.mistakes import route_mistakes
 from onrecord.schedule import Schedule

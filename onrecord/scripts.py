@@ -8,8 +8,9 @@ from filelock import FileLock
 from pydantic import BeforeValidator, Field, NaiveDatetime
 
 from onrecord.errors import OnRecordError
+from onrecord.plaintext import decode
 from onrecord.settings import Section, Settings
-from onrecord.store.folder import data_folder
+from onrecord.store.folder import data_folder, replace_file
 from onrecord.turn import LONGEST_TURN, Asking, ReplyKind
 
 DISPUTES = "disputes"
@@ -115,10 +116,10 @@ def add_dispute(settings: Settings, script: Script) -> Path:
         raise OnRecordError("Say what the reply should have been: a case with no label proves nothing.")
     path, entry = disputes_file(settings), script_toml(DISPUTES, script)
     try:
-        with FileLock(f"{path}.lock"), path.open("a+", encoding="utf-8") as file:
-            file.seek(0)
-            if entry not in file.read():
-                file.write(f"\n{entry}")
+        with FileLock(f"{path}.lock"):
+            saved = decode(path.read_bytes()) if path.exists() else ""
+            if entry not in saved:
+                replace_file(path, f"{saved}\n{entry}", 0o600)
     except OSError as error:
         raise OnRecordError(f"Cannot write {path}: {error.strerror}. Check the folder's permissions.") from None
     return path

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 from onrecord.errors import OnRecordError
 from onrecord.plugins import load
 from onrecord.settings import Transaction
+from onrecord.settings.web import THIS_MACHINE
 from onrecord.writes import Outcome
 
 log = logging.getLogger(__name__)
@@ -113,7 +114,7 @@ def _authorisation(name: str, transaction: Transaction) -> dict[str, str]:
     if not (transaction.url and transaction.token_env):
         return {}
     url = urlsplit(transaction.url)
-    if url.scheme == "http" and url.hostname not in ("localhost", "127.0.0.1", "::1"):
+    if url.scheme == "http" and url.hostname not in THIS_MACHINE:
         raise OnRecordError(f"transactions.{name}.url would send its token unencrypted. Use https://.")
     if not (token := os.environ.get(transaction.token_env, "").strip()):
         raise OnRecordError(f"transactions.{name} needs its token. Set the variable {transaction.token_env}.")

@@ -6,6 +6,8 @@ from starlette.requests import HTTPConnection
 
 from onrecord.settings.web import WebSettings
 
+PROXY_MARKS = ("x-forwarded-for", "x-forwarded-host", "x-real-ip", "forwarded", "via")
+
 
 def as_address(name: str) -> IPv4Address | IPv6Address | None:
     try:
@@ -34,6 +36,10 @@ def client_of(request: HTTPConnection) -> str:
     """For limits. One IPv6 household has a whole /64 to choose addresses from."""
     address = as_address(request.client.host if request.client else "")
     return str(IPv6Network((int(address), 64), strict=False) if isinstance(address, IPv6Address) else address)
+
+
+def is_proxied(request: HTTPConnection) -> bool:
+    return any(mark in request.headers for mark in PROXY_MARKS)
 
 
 def is_private(request: HTTPConnection) -> bool:

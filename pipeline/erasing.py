@@ -2,7 +2,6 @@
 
 import sys
 from datetime import UTC, datetime
-from zoneinfo import ZoneInfo
 
 from sqlalchemy import Engine
 
@@ -13,7 +12,7 @@ from onrecord.errors import OnRecordError
 from onrecord.settings import Settings
 from onrecord.store.database import is_shared
 from onrecord.store.ledger import Ledger
-from pipeline.terminal import print_line, print_table
+from pipeline.terminal import print_line, print_table, shown_time
 
 
 class Erasing:
@@ -81,4 +80,4 @@ class Erasing:
             raise OnRecordError("That is not the same, so nothing was erased. In a script, add --yes.")
 
     def _when(self, moment: datetime) -> str:
-        return f"{moment.astimezone(ZoneInfo(self._settings.timezone)):%a %Y-%m-%d %H:%M}"
+        return shown_time(moment, self._settings.timezone)

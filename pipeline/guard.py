@@ -9,11 +9,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from onrecord.settings.web import WebSettings
-from pipeline.addresses import as_address, host_of, is_exposed
+from pipeline.addresses import as_address, host_of, is_exposed, is_proxied
 
 POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors {}"
 HEADERS = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin", "Cache-Control": "no-cache"}
-PROXY_MARKS = ("x-forwarded-for", "x-forwarded-host", "x-real-ip", "forwarded", "via")
 UNDECLARED_PROXY = "This request came through a proxy. Set `url` under [web] in agent.toml to the public address."
 UNKNOWN_NAME = "This server does not go by that name. Use its address, or set `url` under [web] in agent.toml."
 OTHER_SITE = "Another site's page may not use this server. It can show the call page in a frame: see `embed`."
@@ -46,7 +45,7 @@ class Guard:
         origin, named = headers.get("origin"), headers.get("host", "").lower()
         # It would hand the whole internet what is meant for this machine's users. Left to its defaults, nginx adds no
         # header, but it speaks HTTP/1.0.
-        if not self._exposed and (request.scope["http_version"] == "1.0" or any(m in headers for m in PROXY_MARKS)):
+        if not self._exposed and (request.scope["http_version"] == "1.0" or is_proxied(request)):
             return UNDECLARED_PROXY
         # Another site can point its own name at this machine, which it cannot do with a bare address. An exposed
         # server shows it nothing without credentials, so programs there may use whatever name they know it by.

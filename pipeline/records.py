@@ -21,7 +21,7 @@ from onrecord.store.diary import Diary, open_diary
 from onrecord.store.folder import recording_file
 from onrecord.store.journal import Journal
 from onrecord.store.ledger import Exchange, Ledger
-from pipeline.terminal import print_line, print_table
+from pipeline.terminal import print_line, print_table, shown_time
 
 
 class Records:
@@ -113,7 +113,7 @@ class Records:
         sys.stdout.buffer.writelines(piece.encode() for piece in export(kind, records, form, self._zone))
 
     def _when(self, moment: datetime) -> str:
-        return f"{moment.astimezone(self._zone):%a %Y-%m-%d %H:%M}"
+        return shown_time(moment, self._settings.timezone)
 
 
 def _show_exchange(exchange: Exchange, write: Row[Any] | None) -> None:

@@ -2,11 +2,15 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from onrecord.plaintext import printable
 
 
 def _console() -> Console:
@@ -15,8 +19,11 @@ def _console() -> Console:
 
 
 def _inert(value: object, style: str = "") -> Text:
-    text = "" if value is None else str(value)
-    return Text("".join(character if character.isprintable() else " " for character in text), style)
+    return Text(printable("" if value is None else str(value)), style)
+
+
+def shown_time(moment: datetime, zone: str) -> str:
+    return f"{moment.astimezone(ZoneInfo(zone)):%a %Y-%m-%d %H:%M}"
 
 
 def print_line(text: str = "", style: str = "") -> None:

@@ -12,6 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from evals.harness.gate import Report
 from evals.harness.rates import share, spread
 from onrecord.errors import OnRecordError
+from onrecord.plaintext import printable
 from pipeline.terminal import print_line, print_table
 
 BY_SUBJECT = ("right", "answer_rate", "refusal_correctness", "wrong_answers", "hallucination")
@@ -96,12 +97,12 @@ def write(report: Report, folder: Path) -> None:
 
 def junit(report: Report) -> str:
     """Misses that the gate tolerates are marked as skipped, so that CI agrees with the exit code."""
-    suite = ElementTree.Element("testsuite", name=_xml(report["title"]))
+    suite = ElementTree.Element("testsuite", name=printable(report["title"]))
 
     def case(group: str, name: str, outcome: str | None = None, why: Sequence[str] = ()) -> None:
-        element = ElementTree.SubElement(suite, "testcase", classname=_xml(group), name=_xml(name))
+        element = ElementTree.SubElement(suite, "testcase", classname=printable(group), name=printable(name))
         if outcome:
-            ElementTree.SubElement(element, outcome, message=_xml("; ".join(why)))
+            ElementTree.SubElement(element, outcome, message=printable("; ".join(why)))
 
     case("gate", "verdict", None if report["passed"] else "failure", report["objections"])
     for rate in (rate for rate in report["rates"].values() if rate["limit"]):
@@ -115,11 +116,6 @@ def junit(report: Report) -> str:
     counts = {"tests": "testcase", "failures": "*/failure", "skipped": "*/skipped"}
     suite.attrib |= {name: str(len(suite.findall(path))) for name, path in counts.items()}
     return ElementTree.tostring(suite, "unicode", xml_declaration=False)
-
-
-def _xml(text: str) -> str:
-    """XML cannot hold control characters, even escaped."""
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def page(report: Report) -> str:

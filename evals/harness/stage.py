@@ -1,7 +1,6 @@
 """The agent as the evaluation runs it: on a stopped clock, away from real data, and with its tools watched."""
 
 import os
-import shutil
 import sys
 import tempfile
 from collections import defaultdict
@@ -17,6 +16,7 @@ from zoneinfo import ZoneInfo
 from models.loading import load_agent
 from onrecord.agent import Agent
 from onrecord.config import load_settings
+from onrecord.documents.library import ANSWERS, LABELS
 from onrecord.routes.dispatch import Dispatch
 from onrecord.settings import Settings
 from onrecord.settings.routes import NotifySettings
@@ -24,7 +24,7 @@ from onrecord.settings.storage import StoreSettings
 from onrecord.settings.web import WebSettings
 from onrecord.store.folder import data_folder, data_home
 
-TAUGHT = ("answers.csv", "labels.csv")
+TAUGHT = (ANSWERS, LABELS)
 """What the owner has written in the console, which the agent speaks from."""
 ISOLATED_ONRECORD = (sys.executable, "-c", f"from {__name__} import isolated_main; isolated_main()")
 
@@ -70,7 +70,7 @@ def scratch_stage(settings: Settings, now: datetime, real_transactions: Sequence
     clock, real_data = Clock(ZoneInfo(settings.timezone), now), data_folder(settings)
     with tempfile.TemporaryDirectory() as data, patch.dict(os.environ, ONRECORD_DATA=data):
         for path in filter(Path.exists, (real_data / name for name in TAUGHT)):
-            shutil.copy(path, data)
+            path.copy_into(data)
         agent = load_agent(isolated(settings, data, real_transactions), clock)
         with patch.object(agent.dispatch, "send_text", _accepted):
             yield Stage(agent, clock)

@@ -18,6 +18,7 @@ from onrecord.calendars.events import read_booking, read_owner, read_slots, rewr
 from onrecord.errors import OnRecordError, SourceUnavailable, UnknownReference
 from onrecord.settings import Settings
 from onrecord.settings.storage import CalendarSettings
+from onrecord.settings.web import THIS_MACHINE
 from onrecord.store.diary import UID_PREFIX, Person
 from onrecord.store.phones import home_country, same_caller
 
@@ -146,7 +147,7 @@ def _mistakes(settings: Settings, addresses: dict[Person, str], logs_in: bool) -
             yield f"{_setting(person)} is not an address. Write it like https://dav.example.org/office/bookings/."
         elif "@" in url.netloc:
             yield f"{_setting(person)} holds a login. Take it out, and set calendar.user and calendar.password_env."
-        elif logs_in and url.scheme == "http" and host not in ("localhost", "127.0.0.1", "::1"):
+        elif logs_in and url.scheme == "http" and host not in THIS_MACHINE:
             yield f"{_setting(person)} would send its password unencrypted. Use https://."
     if len({address.rstrip("/") for address in addresses.values()}) < len(addresses):
         yield "calendar gives one address twice. Give a calendar that staff share once, as calendar.url."

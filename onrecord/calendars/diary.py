@@ -15,10 +15,10 @@ from onrecord.calendars.changes import Changes
 from onrecord.calendars.following import Follower
 from onrecord.calendars.guard import open_calendar
 from onrecord.errors import SlotTaken, SourceUnavailable
+from onrecord.periodic import every
 from onrecord.settings import Settings
 from onrecord.store.database import transaction
 from onrecord.store.diary import Booking, Change, Diary, Person
-from onrecord.store.periodic import every
 from onrecord.store.tables import bookings
 from onrecord.writes import Book, Cancel, Move
 
@@ -121,6 +121,5 @@ class CalendarDiary(Diary):
         today = self._local(now).date()
         last = today + timedelta(max((kind.days_ahead for kind in self._kinds.values()), default=0))
         last = max(last, self._local(latest or now).date()) + timedelta(3)
-        return datetime.combine(today, time.min, self.schedule.zone), datetime.combine(
-            last, time.min, self.schedule.zone
-        )
+        zone = self.schedule.zone
+        return datetime.combine(today, time.min, zone), datetime.combine(last, time.min, zone)

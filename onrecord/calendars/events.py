@@ -7,6 +7,7 @@ import icalendar
 import recurring_ical_events
 
 from onrecord.calendars import Slot
+from onrecord.plaintext import printable
 from onrecord.store.diary import UID_PREFIX, Booking
 
 PHONE = "X-ONRECORD-PHONE"
@@ -20,7 +21,7 @@ def write_event(booking: Booking) -> bytes:
 
 def write_feed(name: str, bookings: Iterable[Booking]) -> bytes:
     calendar = _calendar(bookings)
-    calendar.add("x-wr-calname", _plain(name))
+    calendar.add("x-wr-calname", printable(name))
     calendar.add("x-published-ttl", "PT15M")
     return bytes(calendar.to_ical())
 
@@ -85,10 +86,10 @@ def _calendar(bookings: Iterable[Booking]) -> icalendar.Calendar:
         event.add("sequence", booking.revision)
         _add_times(event, booking)
         what = " ".join(filter(None, (booking.kind.replace("_", " "), booking.item)))
-        event.add("summary", _plain(f"{booking.name}: {what}"))
+        event.add("summary", printable(f"{booking.name}: {what}"))
         lines = (booking.phone, f"#{booking.code}", booking.staff)
-        event.add("description", "\n".join(_plain(line) for line in lines if line))
-        event.add(PHONE, _plain(booking.phone))
+        event.add("description", "\n".join(printable(line) for line in lines if line))
+        event.add(PHONE, printable(booking.phone))
         calendar.add_component(event)
     return calendar
 
@@ -97,7 +98,3 @@ def _add_times(event: icalendar.Event, booking: Booking) -> None:
     event.add("dtstamp", datetime.now(UTC))
     event.add("dtstart", booking.start.astimezone(UTC))
     event.add("dtend", booking.end.astimezone(UTC))
-
-
-def _plain(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)

@@ -10,8 +10,8 @@ import sqlalchemy as sql
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from onrecord.catalog.cells import Cell, header_key
-from onrecord.catalog.table import MAX_ROWS, SourceMismatch, Table, Wanted, check_size, positions, stamp, suggestion
-from onrecord.errors import SourceUnavailable
+from onrecord.catalog.table import MAX_ROWS, SourceMismatch, Table, Wanted, check_size, positions, stamp
+from onrecord.errors import SourceUnavailable, suggestion
 
 LOCK_SECONDS = 1
 QUERY_SECONDS = 10

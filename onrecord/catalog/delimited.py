@@ -85,8 +85,8 @@ class Delimited(Sheet):
                 if long or (len(row) < width and keeps_empty):
                     raise SourceUnavailable(
                         f"{self.name}, row {n + 1}: {len(row)} cells under {width} headers, so some may be in the "
-                        "wrong "
-                        'column. Give every row all its cells, and put a figure such as "1,250" in quotation marks.'
+                        "wrong column. Give every row all its cells, and put a figure such as "
+                        '"1,250" in quotation marks.'
                     )
         self._last_column = {_cell(rows[n], places[0]): _cell(rows[n], width - 1) for n in numbers}
 

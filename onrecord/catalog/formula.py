@@ -12,9 +12,8 @@ from typing import Any
 from onrecord.catalog.amounts import CENT, LARGEST, tidy
 from onrecord.catalog.cells import exact, header_key
 from onrecord.catalog.periods import conversion
-from onrecord.catalog.table import suggestion
 from onrecord.catalog.values import Amount, Period
-from onrecord.errors import OnRecordError
+from onrecord.errors import OnRecordError, suggestion
 from onrecord.settings import NUMERIC, Field
 
 OPERATORS = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv}

@@ -2,12 +2,11 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Protocol
 
 from onrecord.catalog.cells import Cell, header_key, text
-from onrecord.errors import SourceUnavailable
+from onrecord.errors import SourceUnavailable, suggestion
 
 MAX_ROWS = 250_000
 MAX_BYTES = 200_000_000
@@ -47,11 +46,6 @@ class Source(Protocol):
         """When it last changed, as a timestamp, if that can be known."""
 
     def close(self) -> None: ...
-
-
-def suggestion(word: str, known: Sequence[str]) -> str:
-    close = get_close_matches(word.lower(), {name.lower(): name for name in known}, n=1)
-    return f" Did you mean {next(name for name in known if name.lower() == close[0])!r}?" if close else ""
 
 
 def positions(source: str, headers: Sequence[Cell], wanted: Wanted) -> list[int]:

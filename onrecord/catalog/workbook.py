@@ -14,8 +14,8 @@ import openpyxl
 
 from onrecord.catalog.cells import Cell, Formatted, exact, header_key
 from onrecord.catalog.sheets import HEADER_ROWS, Row, Sheet, header_row
-from onrecord.catalog.table import MAX_BYTES, SourceMismatch, Wanted, check_size, suggestion
-from onrecord.errors import SourceUnavailable
+from onrecord.catalog.table import MAX_BYTES, SourceMismatch, Wanted, check_size
+from onrecord.errors import SourceUnavailable, suggestion
 
 FORMAT_PART = re.compile(
     r'"(?P<quoted>[^"]*)"|\\(?P<escaped>.)|\[\$(?P<sign>[^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|General|.'

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import batched, groupby
 
 from onrecord.documents.blocks import BARE_LINK, Block, Entry, Heading, Omission, Paragraph, Table
 from onrecord.documents.outline import outline
@@ -165,8 +165,8 @@ class _Cutter:
         if not filled:
             self._leave_out([name], "it is a row with no values")
         elif self._speakable(names, introduces=True):
-            for start in range(0, len(statements), MOST_SENTENCES):
-                self._add([*lead, *names], statements[start : start + MOST_SENTENCES], bare=not lead)
+            for group in batched(statements, MOST_SENTENCES, strict=False):
+                self._add([*lead, *names], list(group), bare=not lead)
 
     def _add(self, lead: Sequence[str], statements: list[Statement], bare: bool = False) -> None:
         if not statements:

@@ -9,6 +9,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from onrecord.erasure.number import Number
 from onrecord.errors import OnRecordError
+from onrecord.plaintext import decode
 from onrecord.review.answers import Answers
 from onrecord.review.disputes import case_mark
 from onrecord.scripts import DISPUTES, disputes_file
@@ -53,8 +54,8 @@ class Files:
         if not self._disputes.exists():
             return 0, ""
         try:
-            suite = tomlkit.parse(self._disputes.read_text(encoding="utf-8-sig"))
-        except (OSError, UnicodeError, TOMLKitError) as error:
+            suite = tomlkit.parse(decode(self._disputes.read_bytes()))
+        except (OSError, TOMLKitError) as error:
             raise OnRecordError(f"Cannot read {self._disputes} ({error}). Mend it or delete it.") from None
         subjects = suite.get("calls", {})
         cases = subjects.get(DISPUTES, [])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import batched, groupby
 from typing import Any
 
 from sqlalchemy import Engine, Row, Table, select
@@ -89,8 +89,8 @@ def _of(write: Row[Any], codes: Collection[str]) -> bool:
 def _dictated(engine: Engine, number: Number) -> Iterator[str]:
     with transaction(engine) as connection:
         ids = connection.scalars(select(calls.c.id)).all()
-    for first in range(0, len(ids), PAGE):
-        heard = select(replies.c.call, replies.c.heard).where(replies.c.call.in_(ids[first : first + PAGE]))
+    for page in batched(ids, PAGE, strict=False):
+        heard = select(replies.c.call, replies.c.heard).where(replies.c.call.in_(page))
         with transaction(engine) as connection:
             rows = connection.execute(heard.order_by(replies.c.call, replies.c.number)).all()
         for call, turns in groupby(rows, key=lambda row: row.call):

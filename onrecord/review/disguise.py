@@ -9,11 +9,12 @@ from babel.dates import get_day_names, get_month_names
 
 from onrecord.catalog.catalog import Catalog
 from onrecord.documents.library import Library
-from onrecord.hearing.contact import hear_digits, hear_introduction, region
+from onrecord.hearing.contact import hear_digits, hear_introduction
 from onrecord.hearing.utterance import Utterance, tongue
 from onrecord.language import pack
 from onrecord.retrieval.terms import words
 from onrecord.settings import Settings
+from onrecord.store.phones import home_country
 
 PRIVATE_DIGITS = 7
 """A run of this many digits is replaced though nobody asked for it, unless it is written as an amount or a date."""
@@ -29,7 +30,7 @@ class Disguise:
     def __init__(self, settings: Settings, catalog: Catalog | None) -> None:
         self._tongue, self._stand_ins = tongue(settings.language), pack(settings.language, "console")["stand_ins"]
         self.name: str = self._stand_ins["name"]
-        country = region(settings.timezone, settings.currency) or "US"
+        country = home_country(settings) or "US"
         example = phonenumbers.example_number_for_type(country, phonenumbers.PhoneNumberType.MOBILE)
         assert example
         national = phonenumbers.format_number(example, phonenumbers.PhoneNumberFormat.NATIONAL)

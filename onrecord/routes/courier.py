@@ -7,9 +7,9 @@ from datetime import timedelta
 from functools import partial
 from threading import Event, Thread
 
+from onrecord.periodic import every
 from onrecord.routes.carrier import Carrier, Undelivered
 from onrecord.routes.outbox import Channel, Delivery, Outbox
-from onrecord.store.periodic import every
 
 log = logging.getLogger(__name__)
 

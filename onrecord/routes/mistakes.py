@@ -9,14 +9,14 @@ from urllib.parse import urlsplit
 from phonenumbers import SUPPORTED_REGIONS
 
 from onrecord.errors import OnRecordError
-from onrecord.hearing.contact import region
 from onrecord.schedule import parse_hours
 from onrecord.settings import Settings
 from onrecord.settings.routes import GatewaySettings, MailSettings, Route
+from onrecord.settings.web import THIS_MACHINE
+from onrecord.store.phones import home_country
 
 SUITED = {"transfer": {"to", "ring_seconds"}, "callback": {"say", "say_closed"}, "text": {"link", "item_link"}}
 EXTENSION = r"[A-Za-z0-9+][A-Za-z0-9_]{0,39}"
-THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 PLACEHOLDERS = ("to", "digits", "text", "id", "token")
 
 
@@ -105,7 +105,7 @@ def _gateway(gateway: GatewaySettings, settings: Settings) -> Iterator[str]:
         yield "notify.sms.token_env is missing. Name the environment variable that holds the token or password."
     for country in set(gateway.countries) - SUPPORTED_REGIONS:
         yield f'notify.sms.countries: {country!r} is not a country code. Use one like "GB", "US" or "FR".'
-    if not gateway.countries and not region(settings.timezone, settings.currency):
+    if not gateway.countries and not home_country(settings):
         yield 'notify.sms.countries is missing, and the time zone names no country. List them: ["GB"].'
 
 

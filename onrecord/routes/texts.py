@@ -7,10 +7,10 @@ from phonenumbers import PhoneNumberFormat, PhoneNumberType
 from sqlalchemy import Connection, Engine
 
 from onrecord.errors import SourceUnavailable
-from onrecord.hearing.contact import region
 from onrecord.routes.outbox import TEXT, WAITING, count
 from onrecord.settings import Settings
 from onrecord.store.database import transaction
+from onrecord.store.phones import home_country
 from onrecord.store.tables import deliveries
 
 MOBILE = (PhoneNumberType.MOBILE, PhoneNumberType.FIXED_LINE_OR_MOBILE)
@@ -19,7 +19,7 @@ MOBILE = (PhoneNumberType.MOBILE, PhoneNumberType.FIXED_LINE_OR_MOBILE)
 class Texts:
     def __init__(self, settings: Settings, engine: Engine) -> None:
         self._gateway, self._engine = settings.notify.sms, engine
-        self._home = region(settings.timezone, settings.currency)
+        self._home = home_country(settings)
 
     def mobile(self, phone: str) -> str | None:
         """The number in international form, if it is a mobile one in a country that the owner allows."""

@@ -7,12 +7,13 @@ from zoneinfo import ZoneInfo
 from babel.dates import format_datetime
 
 from onrecord.language import pack
+from onrecord.plaintext import printable
 from onrecord.settings import Settings
 
 
 def one_line(text: str) -> str:
     """With no line break or control character, a caller's words cannot pass for another line of a message."""
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    return " ".join(printable(text).split())
 
 
 class Writing:

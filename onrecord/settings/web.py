@@ -18,6 +18,9 @@ from pydantic_core import PydanticCustomError
 
 from onrecord.settings.section import Section
 
+THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+"""The hosts to which a secret may go unencrypted."""
+
 
 def _as_origin(text: str) -> str:
     """As a browser writes it. It goes into a response header, so nothing else may pass."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
+from operator import attrgetter
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Engine, Row, select
@@ -92,14 +93,9 @@ class Diary:
 
     def already_made(self, wish: Book, now: datetime) -> Booking | None:
         """A caller who was cut off before the confirmation asks again, and a colleague is still free at that time."""
+        what = attrgetter("kind", "item", "start", "name")
         for booking in self.find(wish.phone, now):
-            same = (booking.kind, booking.item, booking.start, booking.name) == (
-                wish.kind,
-                wish.item,
-                wish.start,
-                wish.name,
-            )
-            if same and not self.obstacle(wish.kind, wish.item, wish.start, now):
+            if what(booking) == what(wish) and not self.obstacle(wish.kind, wish.item, wish.start, now):
                 return booking
         return None
 

@@ -3,6 +3,7 @@
 import phonenumbers
 from phonenumbers import MatchType
 
+from onrecord.hearing.contact import region
 from onrecord.settings import Settings
 
 
@@ -19,8 +20,6 @@ def same_number(one: str, other: str) -> bool:
 
 
 def home_country(settings: Settings) -> str | None:
-    from onrecord.hearing.contact import region
-
     return region(settings.timezone, settings.currency)
 
 

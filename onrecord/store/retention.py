@@ -6,12 +6,12 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import ColumnElement, Engine, Table, select
 
+from onrecord.periodic import every
 from onrecord.routes.outbox import UNDELIVERED
 from onrecord.settings import Settings
 from onrecord.store.database import empty_log, transaction
 from onrecord.store.folder import recordings_folder
 from onrecord.store.journal import UNSETTLED
-from onrecord.store.periodic import every
 from onrecord.store.tables import bookings, callbacks, calls, deliveries, erasures, refusals, writes
 
 EVERY_SECONDS = 600

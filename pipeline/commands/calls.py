@@ -41,7 +41,7 @@ def calls_command(
     callbacks: Annotated[bool, _option("Work", "List who waits to be called back.", "--callbacks")] = False,
     unsettled: Annotated[bool, _option("Work", "List the unconfirmed transactions.", "--unsettled")] = False,
     handled: Annotated[str, _option("Work", "Mark a booking as handled.", metavar="CODE")] = "",
-    cancel: Annotated[str, _option("Work", "Cancel a booking. Its caller is not told.", metavar="CODE")] = "",
+    cancel: Annotated[str, _option("Work", "Cancel a booking. Please tell its caller.", metavar="CODE")] = "",
     called: Annotated[
         int | None, _option("Work", "Mark a callback request as handled.", metavar="NUMBER", min=1, max=2**31 - 1)
     ] = None,

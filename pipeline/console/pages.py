@@ -4,7 +4,7 @@ import json
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from datetime import datetime
 from functools import partial
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import parse_qsl, urlencode
@@ -103,7 +103,7 @@ class Pages:
 
     def download(self, kind: str, records: Iterable[Record], form: Format) -> Response:
         lines = export(kind, records, form, self._zone)
-        pieces = iter(lambda: "".join(islice(lines, 500)), "")
+        pieces = map("".join, batched(lines, 500, strict=False))
         name = {"Content-Disposition": f'attachment; filename="{kind}-{self._agent.now():%Y-%m-%d}.{form}"'}
         return StreamingResponse(pieces, media_type=MEDIA[form], headers=name)
 

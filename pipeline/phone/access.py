@@ -9,10 +9,10 @@ from starlette.requests import HTTPConnection
 
 from onrecord.errors import OnRecordError
 from onrecord.settings.phone import PhoneSettings
+from pipeline.addresses import is_proxied
 
 SHORTEST_PASSWORD = 16
 """Too long to guess. Locking guessers out instead would let anyone lock the phone system out."""
-PROXIED = ("forwarded", "x-forwarded-for", "x-real-ip")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Access:
             given = _password(connection.headers.get("authorization", ""))
             matches = secrets.compare_digest(given, os.fsencode(self.password))
             return None if matches else f"Give Asterisk the password that is in {self.variable}."
-        if self.exposed or any(header in connection.headers for header in PROXIED):
+        if self.exposed or is_proxied(connection):
             return f"Off localhost, the phone line needs a password. Set {self.variable}."
         return None
 

@@ -2,11 +2,13 @@
 comes next. If nobody picks up, the dialplan dials the agent again, and the same call goes on."""
 
 import asyncio
+import re
 import time
 from contextlib import suppress
 
 from models.audio import RATE
-from onrecord.hearing.contact import region
+from onrecord.routes.writing import one_line
+from onrecord.store.phones import home_country
 from onrecord.transfer import Result, Transfer
 from pipeline.lines import Lines
 from pipeline.phone.number import callers_number
@@ -35,7 +37,7 @@ class PhoneCall:
 
     async def run(self) -> None:
         settings, output = self._lines.settings, self._transport.output()
-        caller = callers_number(self._variables.ONRECORD_CALLER, region(settings.timezone, settings.currency))
+        caller = callers_number(self._variables.ONRECORD_CALLER, home_country(settings))
         try:
             await self._lines.answer(self._transport, self._hung_up, "phone", caller=caller, operator=self)
         finally:
@@ -110,5 +112,4 @@ class PhoneCall:
 
 def _line(text: str) -> str:
     """Nothing that could end a SIP header, or the quoted name inside one."""
-    plain = "".join(letter if letter.isprintable() and letter not in '"\\<>' else " " for letter in text)
-    return " ".join(plain.split())
+    return one_line(re.sub(r'["\\<>]', " ", text))

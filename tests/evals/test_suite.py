@@ -8,10 +8,14 @@ import pytest
 
 from evals.harness.labels import labels
 from evals.harness.rates import cases_needed
-from evals.harness.suite import load_suite, suite_file
+from evals.harness.suite import load_disputes, load_suite, suite_file
 from evals.harness.truth import Truth
 from evals.harness.wording import figures, words
 from onrecord.config import load_settings
+from onrecord.erasure.files import Files
+from onrecord.review.disputes import case_mark
+from onrecord.scripts import Script, add_dispute
+from onrecord.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 FEW_WORDS = 5
@@ -62,3 +66,23 @@ def test_no_turn_of_more_than_a_few_words_is_a_training_template(scripts):
     said = {step.say for script in scripts for step in script.turns}
     copied = [text for text in said if any(template.fullmatch(words(text).lstrip()) for template in templates)]
     assert copied == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_disputes_can_be_added_and_erased_after_the_owner_has_saved_the_file(tmp_path, encoding):
+    settings = Settings(folder=tmp_path, name="Shop", data="data")
+
+    def dispute(call):
+        return add_dispute(settings, Script(name=case_mark(call), turns=[{"say": "Is it £5?", "refuse": True}]))
+
+    def saved():
+        return [(script.name, script.turns[0].say) for script in load_disputes(settings).calls["disputes"]]
+
+    path = dispute("one")
+    path.write_text(path.read_text(encoding="utf-8"), encoding=encoding)
+    dispute("two")
+    assert saved() == [("call one", "Is it £5?"), ("call two", "Is it £5?")]
+
+    path.write_text(path.read_text(encoding="utf-8"), encoding=encoding)
+    Files(settings, {"one"}).erase()
+    assert saved() == [("call two", "Is it £5?")]

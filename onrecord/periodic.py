@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
-from onrecord.errors import OnRecordError
+from onrecord.errors import loggable
 
 log = logging.getLogger(__name__)
 
@@ -22,8 +22,7 @@ def every(seconds: float, name: str, work: Callable[[], object]) -> Iterator[Non
             try:
                 work()
             except Exception as error:
-                # Only the project's own messages are sure to hold no names or numbers.
-                log.warning("%s failed: %s", name, error if isinstance(error, OnRecordError) else type(error).__name__)
+                log.warning("%s failed: %s", name, loggable(error))
             if stopped.wait(seconds):
                 return
 
