@@ -16,6 +16,13 @@ V4;Twingo Zen;Renault;Essence;Blanc;2016;89 000;6 490 €;Anne;4 100 €
 V5;5008 GT;Peugeot;Diesel;Gris;2021;97 000;26 500 €;Léa;22 000 €
 V6;Mégane Estate;Renault;Diesel;Rouge;2018;120 000;9 900 €;Anne;7 300 €
 """
+PLANTS = """\
+Code;Nom;Famille;Hauteur (cm);Prix;Mellifère;Stock
+P1;Olivier de Provence;Arbre;180;149,00 €;Non;4
+P2;Érable du Japon;Arbre;120;79,90 €;Non;9
+P3;Glycine de Chine;Grimpante;200;32,50 €;Oui;7
+P4;Jasmin étoilé;Grimpante;150;27,00 €;Oui;18
+"""
 TO_READ_BACK = ("Je voudrais visiter Les Tilleuls jeudi à dix heures et quart.", "Nora Le Quellec", "06 39 98 12 34")
 
 
@@ -29,15 +36,28 @@ def bookings(agent):
     return [f"{booking.start:%d/%m %H:%M}" for booking in agent.diary.find("0639981234", agent.now())]
 
 
+def initialised(catalog, rows, said):
+    catalog.write_text(rows, encoding="utf-8")
+    reference, name, *_ = rows.split(";")
+    options = ["--catalog", catalog, "--id-column", reference, "--name-column", name, "--say", said]
+    program = [sys.executable, "-c", "from pipeline.cli import main; main()"]
+    folder = catalog.with_name("agent")
+    subprocess.run(
+        [*program, "init", folder, *options, "--language", "fr", "--currency", "EUR"], check=True, capture_output=True
+    )
+    return folder
+
+
 @pytest.fixture(scope="module")
 def garage(open_french, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("garage")
-    (folder / "stock.csv").write_text(STOCK, encoding="utf-8")
-    options = ["--catalog", folder / "stock.csv", "--id-column", "Réf", "--name-column", "Modèle", "--language", "fr"]
-    options += ["--say", "Marque,Énergie,Couleur,Année,Kilométrage,Prix,Vendeuse", "--currency", "EUR"]
-    program = [sys.executable, "-c", "from pipeline.cli import main; main()"]
-    subprocess.run([*program, "init", folder / "agent", *options], check=True, capture_output=True)
-    return open_french(folder / "agent")
+    said = "Marque,Énergie,Couleur,Année,Kilométrage,Prix,Vendeuse"
+    return open_french(initialised(tmp_path_factory.mktemp("garage") / "stock.csv", STOCK, said))
+
+
+@pytest.fixture(scope="module")
+def nursery(open_french, tmp_path_factory):
+    said = "Famille,Hauteur (cm),Prix,Mellifère,Stock"
+    return open_french(initialised(tmp_path_factory.mktemp("nursery") / "plantes.csv", PLANTS, said))
 
 
 def test_a_search_is_narrowed_and_its_match_is_asked_about(agence):
@@ -91,3 +111,17 @@ def test_another_trade_is_searched(garage, turn, total):
 def test_a_model_in_figures_is_not_taken_for_the_last_item(garage, model, item):
     reply = talk(garage, "C'est combien, la Clio ?", f"Et la {model}, elle a combien de kilomètres ?")[-1]
     assert (reply.item, bool(reply.fields)) == (item, bool(item))
+
+
+@pytest.mark.parametrize(
+    ("turn", "words"),
+    [
+        ("Il me faudrait une plante entre vingt et quarante euros.", "J'ai trouvé 2 plantes."),
+        ("Vous avez des arbres ?", "Olivier de Provence : 4 en stock"),
+        ("Quelle est votre plante la plus haute ?", "Glycine de Chine"),
+        ("La Glycine de Chine, elle mesure combien ?", "la hauteur est de 200"),
+        ("Le Jasmin étoilé est mellifère ?", "La plante Jasmin étoilé est mellifère."),
+    ],
+)
+def test_a_trade_s_noun_measures_and_stock_are_heard_and_said(nursery, turn, words):
+    assert words in " ".join(sentence.text for sentence in talk(nursery, turn)[-1].sentences)

@@ -36,6 +36,16 @@ def test_any_number_is_heard_in_words_and_in_figures(number):
         assert [token.number for token in tongue("fr").tokens(f"{text} euros")] == [number, None], text
 
 
+ENDS = st.integers(2, 1000) | st.integers(2, 999).map(lambda thousands: 1000 * thousands)
+
+
+@given(st.lists(ENDS, min_size=2, max_size=2, unique=True).map(sorted))
+def test_the_ends_of_a_range_in_words_stay_two_numbers(ends):
+    low, high = (num2words(end, lang="fr") for end in ends)
+    for text in typings(f"entre {low} et {high} euros"):
+        assert [token.number for token in tongue("fr").tokens(text)] == [None, ends[0], None, ends[1], None], text
+
+
 @pytest.mark.parametrize(
     ("text", "day"),
     [
@@ -118,6 +128,8 @@ def test_a_time_is_resolved(agence, text, at):
         ("l'après-midi", ("13:00", "18:59")),
         ("entre midi et deux", ("12:00", "14:00")),
         ("entre 14h et 16h30", ("14:00", "16:30")),
+        ("entre dix et douze heures", ("10:00", "12:00")),
+        ("entre neuf et onze heures", ("09:00", "11:00")),
         ("pas avant 17h", ("17:00", "23:59")),
         ("avant onze heures", ("00:00", "11:00")),
     ],
@@ -156,6 +168,9 @@ def test_what_only_resembles_a_time(agence, text):
         ("un budget de 250 000", {("prix", "<=", 250000)}),
         ("jusqu'à 300k", {("prix", "<=", 300000)}),
         ("entre deux et trois cent mille euros", {("prix", ">=", 200000), ("prix", "<=", 300000)}),
+        ("entre deux cent mille et trois cent mille euros", {("prix", ">=", 200000), ("prix", "<=", 300000)}),
+        ("entre huit cents et mille euros", {("loyer", ">=", 800), ("loyer", "<=", 1000)}),
+        ("entre soixante et quatre-vingts mètres carrés", {("surface", ">=", 60), ("surface", "<=", 80)}),
         ("au moins soixante mètres carrés", {("surface", ">=", 60)}),
         ("un séjour de plus de 25 m²", {("surface_sejour", ">", 25)}),
         ("au rez-de-chaussée", {("etage", "=", 0)}),
@@ -197,6 +212,7 @@ def test_criteria(agence, text, criteria):
         ("A-t-il un ascenseur ?", ("ascenseur",)),
         ("C'est où ?", ("adresse",)),
         ("Le parking, c'est combien ?", ()),
+        ("Vous pouvez faire un geste sur le loyer ?", ()),
         ("Quel est le prix de l'assurance ?", ()),
         ("Et la facture de chauffage ?", ()),
         ("Quand rendez-vous la caution ?", ()),

@@ -48,6 +48,13 @@ def test_forms_of_a_word_are_one_term_and_lookalikes_are_not():
     assert len({*terms("garant"), *terms("gare"), *terms("garer")}) == 3
 
 
+def test_the_summer_is_the_winter_s_rival_and_not_the_verb():
+    french = lexicon("fr")
+    (summer,), (winter,) = french.terms("d'été"), french.terms("en hiver")
+    assert winter in french.rivals[summer]
+    assert french.terms("il a été annulé") == french.terms("annulé")
+
+
 def test_both_models_know_french_words(encoders):
     for encoder in encoders:
         car, vehicle, tax = encoder.encode(["voiture", "véhicule", "impôt"])
