@@ -7,6 +7,11 @@ LLAMA_PARTS := -DLLAVA_BUILD=OFF -DLLAMA_BUILD_COMMON=OFF -DLLAMA_BUILD_TOOLS=OF
 	-DLLAMA_BUILD_SERVER=OFF -DLLAMA_BUILD_TESTS=OFF
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell getconf _NPROCESSORS_ONLN)
 
+# The adapter that `make train` writes. Another language's starts from the English one, which follows it.
+PACK := en
+ENGLISH_ADAPTER := models/artefacts/decider-lora.safetensors
+ADAPTERS = $(if $(filter-out en,$(PACK)),models/artefacts/decider-lora-$(PACK).safetensors) $(ENGLISH_ADAPTER)
+
 .PHONY: run daily install test lint check eval bench train demo
 
 run: .venv/installed  ## Serve the demo agency on localhost
@@ -41,9 +46,9 @@ demo: .venv/installed  ## Rebuild the demo's database and corpus from catalog.cs
 	$(BIN)/python -m evals.demo_catalog
 	$(BIN)/onrecord build
 
-train: .venv/installed .venv-train/installed  ## Rebuild the decision model's adapter
-	$(BIN)/python -m models.training.examples .venv-train/examples.json
-	.venv-train/bin/python -m models.training.lora .venv-train/examples.json models/artefacts/decider-lora.safetensors
+train: .venv/installed .venv-train/installed  ## Rebuild the decision model's adapter: English, or PACK=fr
+	$(BIN)/python -m models.training.examples $(PACK) .venv-train/examples-$(PACK).json
+	.venv-train/bin/python -m models.training.lora .venv-train/examples-$(PACK).json $(ADAPTERS)
 
 .venv/installed: pyproject.toml constraints.txt
 	@command -v $(PYTHON) >/dev/null || { echo "OnRecord needs $(PYTHON). Install it, or name it: make PYTHON=/path/to/it" >&2; exit 1; }

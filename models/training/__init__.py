@@ -1,1 +1,1 @@
-"""Rebuilds the decision model's adapter: `make train`."""
+"""Rebuilds the decision model's adapter: `make train`, or `make train PACK=fr`."""
