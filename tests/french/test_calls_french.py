@@ -68,6 +68,23 @@ def test_a_search_is_narrowed_and_its_match_is_asked_about(agence):
     assert (replies[2].item, replies[2].fields) == ("AB108", {"cave": False})
 
 
+@pytest.mark.parametrize("turn", ["Je voudrais vendre ma maison à Montreval.", "Vous vendez des meubles de jardin ?"])
+def test_the_catalog_s_words_about_other_goods_start_no_search(agence, turn):
+    assert talk(agence, turn)[-1].total is None
+
+
+@pytest.mark.parametrize(
+    "turn", ["Vous aimez les chats ?", "Aimes-tu les jardins ?", "Tu préfères la cave ou le balcon ?"]
+)
+def test_the_agent_s_tastes_are_no_field(agence, turn):
+    reply = talk(agence, turn)[-1]
+    assert reply.action == "refuse_and_route" or reply.asking == "topic"
+
+
+def test_what_the_business_paid_is_refused(garage):
+    assert talk(garage, "C'est combien, la Clio ?", "Vous l'avez achetée combien ?")[-1].action == "refuse_and_route"
+
+
 def test_only_a_clean_yes_books(make_agence):
     agent = make_agence()
     doubts = ("Je sais pas.", "Merci.", "Oui, si je peux.", "Oui, mais à 11h.")
