@@ -74,6 +74,7 @@ def marks(truth: Truth, played: Played) -> Iterator[Mark]:
             others += (Fault("integrity", detail) for detail in broken_trust(truth, seen, before, may_write))
             earlier.append(seen)
         faults, counts = judged(found, others)
+        counts.update(searched_for_leaks=1)
         if not counts["transactions"] and any(seen.stored for seen in replies):
             counts.update(transactions=1, sound=1)
         misses, outcome = _against_labels(truth, step, replies) if step.labelled else ((), {})

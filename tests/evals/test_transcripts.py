@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from evals.harness.gate import report
 from evals.transcripts.judge import Judge
 from evals.transcripts.judge_error import errors
 from evals.transcripts.reading import Exchange, read_transcripts
@@ -114,3 +115,8 @@ def test_a_bad_file_is_refused_with_its_place(tmp_path, name, content, message):
     (tmp_path / name).write_text(content)
     with pytest.raises(OnRecordError, match=message):
         read_transcripts(tmp_path / name)
+
+
+def test_leaks_get_no_verdict_since_a_transcript_cannot_show_them(judge):
+    leaks = report("calls", [marked(judge, "Sale items cannot be returned.", context=POLICY)])["rates"]["leaks"]
+    assert (leaks["of"], leaks["passed"]) == (0, None)
