@@ -54,7 +54,7 @@ def test_its_reference_answers_are_on_record(scripts):
 
 
 def test_no_turn_of_more_than_a_few_words_is_a_training_template(scripts):
-    files = (ROOT / "models" / "training").glob("*.toml")
+    files = (ROOT / "models" / "training" / "en").glob("*.toml")
     texts = [text for file in files for text in strings(tomllib.loads(file.read_text(encoding="utf-8")))]
     fixed = [list(map(words, re.split(r"\{.*?\}", one))) for text in texts for one in text.split("|")]
     templates = [
