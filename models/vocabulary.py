@@ -28,4 +28,4 @@ def prune(tokenizer: dict[str, Any], alphabet: str) -> list[int]:
 
 def is_unigram(tokenizer: dict[str, Any]) -> bool:
     """SentencePiece's kind, which the multilingual models have. It gives each token's log frequency."""
-    return tokenizer["model"].get("type") == "Unigram"
+    return bool(tokenizer["model"].get("type") == "Unigram")

@@ -12,9 +12,9 @@ from onrecord.errors import OnRecordError
 from onrecord.language import pack
 from onrecord.turn import LONGEST_TURN
 from pipeline.addresses import client_of
-from pipeline.console.throttle import Throttle
 from pipeline.lines import LONGEST_CALL, TURNED_AWAY, Lines
 from pipeline.media import Media
+from pipeline.throttle import Throttle
 from pipeline.webrtc import WebCall
 
 log = logging.getLogger(__name__)

@@ -14,9 +14,9 @@ from pipecat.transports.smallwebrtc.transport import SmallWebRTCTransport
 from pydantic import ValidationError
 
 from onrecord.errors import OnRecordError
-from pipeline.console.throttle import Throttle
 from pipeline.lines import FAILED, Lines
 from pipeline.media import Media, Opening, opening
+from pipeline.throttle import Throttle
 from processors.page import MESSAGE
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 LAYERS = ["onrecord", "models", "processors", "pipeline", "evals"]
-RUNTIMES = {"pipecat", "llama_cpp", "ctranslate2", "faster_whisper", "onnxruntime", "piper", "model2vec", "torch"}
+RUNTIMES = {"pipecat", "llama_cpp", "ctranslate2", "faster_whisper", "onnxruntime", "piper_tts", "model2vec", "torch"}
 
 
 def imported(package):

@@ -14,7 +14,7 @@ from onrecord.agent import Agent
 from onrecord.store.logins import SESSION, Logins
 from pipeline.addresses import client_of, is_private
 from pipeline.console.pages import HERE, ROOT, Diverted, Form, Pages, go_to
-from pipeline.console.throttle import Throttle
+from pipeline.throttle import Throttle
 
 
 class Gate:

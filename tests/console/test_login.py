@@ -8,7 +8,7 @@ from fastapi import FastAPI
 
 from onrecord.store.logins import Logins
 from pipeline.console import console_router
-from pipeline.console.throttle import Throttle
+from pipeline.throttle import Throttle
 
 PUBLIC = {"/console/login", "/console/static/{name}"}
 

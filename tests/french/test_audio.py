@@ -10,7 +10,7 @@ import pytest
 from faster_whisper import WhisperModel
 from faster_whisper.audio import pad_or_trim
 from faster_whisper.tokenizer import Tokenizer
-from piper.phonemize_espeak import EspeakPhonemizer
+from piper_tts.phonemize_espeak import EspeakPhonemizer
 
 from evals.floor import BUSINESSES
 from models.audio import resample, silence
