@@ -15,7 +15,7 @@ import llama_cpp
 
 from models.audio import THREADS
 from models.cache import prepared, published
-from models.device import require_device
+from models.device import gpu_layers
 from models.ending import Ending
 from onrecord.decision import Ballot, EvidenceAlone, Vote
 from onrecord.errors import OnRecordError
@@ -36,11 +36,7 @@ class Decider:
     """The grammar forces most of the text. That is fed in one batch, and the model runs only where options part."""
 
     def __init__(self, model: Path, prefix: str, adapter: str | None = None, device: str = "cpu") -> None:
-        require_device(device)
-        if device == "cuda" and not llama_cpp.llama_supports_gpu_offload():
-            raise OnRecordError(
-                'llama-cpp-python was built without CUDA. Rebuild it (docs/install.md), or set device = "cpu".'
-            )
+        layers = gpu_layers(device)
         try:
             self._llama = llama_cpp.Llama(
                 str(model),
@@ -49,7 +45,7 @@ class Decider:
                 n_batch=128,
                 n_threads=THREADS,
                 n_threads_batch=THREADS,
-                n_gpu_layers=-1 if device == "cuda" else 0,
+                n_gpu_layers=layers,
                 verbose=False,
             )
         except (ValueError, RuntimeError) as error:
