@@ -94,7 +94,7 @@ class WebCaller:
         track = self.connection.getReceivers()[0].track
         with suppress(MediaStreamError):
             while isinstance(frame := await track.recv(), AudioFrame):
-                self.lags.append((now := time.perf_counter(), now - frame.time))
+                self.lags.append((now := time.perf_counter(), now - (frame.time or 0)))
                 left = frame.to_ndarray()[0, :: len(frame.layout.channels)].astype(np.int32)
                 if len(audible := np.flatnonzero(np.abs(left) > AUDIBLE)):
                     self.sounds.append(now + audible[0] / frame.sample_rate)

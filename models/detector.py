@@ -81,6 +81,10 @@ class Listener:
         """Seconds since the last voice."""
         return self._quiet_windows * STEP
 
+    @property
+    def may_be_echo(self) -> bool:
+        return self._echo is not None and not self._echo.measured
+
     def take(self) -> list[Stretch]:
         stretches, self.stretches = self.stretches, []
         return stretches

@@ -46,6 +46,11 @@ class Echo:
         self.found = False
         """Whether anything has been put down to echo yet."""
 
+    @property
+    def measured(self) -> bool:
+        """Whether the agent has spoken for long enough to tell how much of its voice comes back."""
+        return bool(self._gains)
+
     def send(self, samples: Samples) -> None:
         self._sending = np.concatenate([self._sending, samples])[-LONGEST_DELAY // 2 :]
 

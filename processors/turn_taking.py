@@ -34,6 +34,8 @@ AFTER_MUMBLE = 0.6
 BEFORE_RESUMING = 0.35
 BARGE_IN = 0.09
 """Voice that stops the agent, before anyone knows what it says."""
+ECHO_FOUND = 0.22
+"""The same at the start of a call, which leaves time to recognise the greeting's own echo."""
 NEARLY_DONE = 0.5
 """With this little left to say, the agent finishes."""
 GOES_ON_WITHIN = 1.0
@@ -149,7 +151,8 @@ class TurnTaking(FrameProcessor):
         if outdated := utterance.recognitions.pop(stretch, None):
             outdated.wanted = False
         goes_on = utterance.answered is not None and not self._latest.begun
-        if goes_on or (min(utterance.voiced, stretch.voiced) >= BARGE_IN and stretch.peak >= SURE):
+        enough = ECHO_FOUND if self._listener.may_be_echo else BARGE_IN
+        if goes_on or (min(utterance.voiced, stretch.voiced) >= enough and stretch.peak >= SURE):
             await self._hold()
         if sum(stretch.seconds for stretch in self._listener.stretches) > LONGEST_SPEECH:
             await self._enter(Turn("", "mumble"))
