@@ -26,6 +26,7 @@ class Concept:
     brief_no: str = ""
     ask: str = ""
     place: bool = False
+    ceiling: bool = False
 
 
 def subject(field: Field, language: str) -> str:

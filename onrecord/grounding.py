@@ -31,7 +31,7 @@ def ground(agent: Agent, state: State, turn: Turn, now: datetime) -> Evidence:
     if alarm := agent.alarms.hear(utterance):
         return Evidence(turn, state, now, Heard(), reflex=alarm)
     last = state.last
-    yes = hear_yes(utterance, state.draft and state.draft.operation)
+    yes = hear_yes(utterance, state.draft.operation if state.draft else None)
     if yes and (last.read_back or last.offer) and not yes.question:
         return Evidence(turn, state, now, Heard(), reflex="yes")
     if yes and last.read_back:
@@ -85,8 +85,13 @@ def _gather(agent: Agent, state: State, turn: Turn, text: str, now: datetime) ->
 
 def _expecting(state: State) -> Expecting:
     asking, hunt = state.last.asking, state.hunt
-    numbers = [c.column for c in hunt.criteria if not isinstance(c.value, tuple | bool)] if hunt else []
-    columns = () if state.draft or not hunt else (hunt.narrowing or "", *reversed(numbers))
+    columns: dict[str, str] = {}
+    if hunt and not state.draft:
+        numbers = [c for c in reversed(hunt.criteria) if not isinstance(c.value, tuple | bool)]
+        columns[hunt.narrowing or ""] = "="
+        for criterion in numbers:
+            # Which end of a range a new number moves is not known.
+            columns[criterion.column] = "=" if criterion.column in columns or criterion.test == "!=" else criterion.test
     looking_up = bool(state.draft and state.draft.operation in ("move", "cancel") and asking == "name")
     return Expecting(
         "confirm" if state.last.amending else asking,

@@ -20,6 +20,8 @@ def courtesies(agent: Agent, evidence: Evidence) -> Iterator[Candidate]:
     for cue in get_args(Courtesy):
         if cue not in cues or (cue == "robot" and "request" in cues and "person" in cues):
             continue
+        if cue == "drop" and heard.question and "inquires" in cues:
+            continue  # "What happens if I cancel?" calls nothing off.
         if cues[cue] and not asks_more:
             yield Candidate(Chat(action=cue), POSSIBLE if cue in OPENERS else LIKELY)
         elif cue not in OPENERS:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from onrecord.actions import More, Quote, Search
 from onrecord.candidates.support import LIKELY, POSSIBLE, REMOTE, SURE
 from onrecord.evidence import Candidate, Evidence
+from onrecord.hearing.ear import Heard
 
 if TYPE_CHECKING:
     from onrecord.agent import Agent
@@ -17,7 +18,7 @@ FIELDS = 4
 
 def quotes(agent: Agent, evidence: Evidence) -> Iterator[Candidate]:
     state, heard, items = evidence.state, evidence.heard, evidence.items
-    if agent.catalog is None or (heard.stranger and not items):
+    if agent.catalog is None or (heard.stranger and not items) or _of_other_goods(heard):
         return
     if "refines" in heard.cues and heard.wishes and state.hunt and not (items or state.focus):
         return
@@ -39,6 +40,14 @@ def quotes(agent: Agent, evidence: Evidence) -> Iterator[Candidate]:
     support = SURE if items or (subject and asking) else LIKELY if bare else POSSIBLE if subject or asking else REMOTE
     support *= POSSIBLE if heard.noun and heard.wishes and not items else 1
     yield Candidate(quote, support * (1 if heard.asked.covered else POSSIBLE), about)
+
+
+def _of_other_goods(heard: Heard) -> bool:
+    """The catalog's words are not about its items in "I want to sell my flat" or "do you sell garden furniture"."""
+    if "owns" in heard.cues:
+        return "seeks" not in heard.cues
+    features = heard.wishes.criteria and all(isinstance(criterion.value, bool) for criterion in heard.wishes.criteria)
+    return bool("sells" in heard.cues and features and not (heard.noun or heard.items))
 
 
 def _fields(evidence: Evidence, prices: tuple[str, ...]) -> tuple[str, ...]:
@@ -69,7 +78,7 @@ def _wants_introduction(evidence: Evidence) -> bool:
 
 def searches(agent: Agent, evidence: Evidence) -> Iterator[Candidate]:
     state, heard, wishes = evidence.state, evidence.heard, evidence.heard.wishes
-    if agent.catalog is None or heard.items:
+    if agent.catalog is None or heard.items or _of_other_goods(heard):
         return
     carry_on = "more" in heard.cues or ("indifferent" in heard.cues and state.hunt and state.hunt.narrowing)
     if state.hunt and carry_on and not (wishes.criteria or evidence.items or state.draft):

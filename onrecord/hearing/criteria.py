@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
@@ -30,14 +31,17 @@ class Wishes:
 
 
 def hear_wishes(
-    utterance: Utterance, mentions: list[Mention], lexicon: Lexicon, open_columns: tuple[str, ...], day: date | None
+    utterance: Utterance, mentions: list[Mention], lexicon: Lexicon, open_columns: Mapping[str, str], day: date | None
 ) -> Wishes:
-    """`open_columns` are what a bare number may refer to: the field just asked about, or one given before."""
+    """`open_columns` are what a bare number may refer to: the field just asked about, or one given before, with
+    the test that it had."""
     return _Reader(utterance, mentions, lexicon, open_columns).read(day)
 
 
 class _Reader:
-    def __init__(self, utterance: Utterance, mentions: list[Mention], lexicon: Lexicon, open_columns: tuple[str, ...]):
+    def __init__(
+        self, utterance: Utterance, mentions: list[Mention], lexicon: Lexicon, open_columns: Mapping[str, str]
+    ):
         self.utterance, self.mentions, self.lexicon, self.open_columns = utterance, mentions, lexicon, open_columns
         self.rules, self.fields = utterance.tongue.data["criteria"], lexicon.fields
         self.criteria: list[Criterion] = []
@@ -146,7 +150,11 @@ class _Reader:
         test = None if test == "~" else test
         test = test or self._comparison(span[-1], "after")[0] or self._comparison(end, "after")[0]
         field = self.fields[column]
-        test = test or ("<=" if field.type == "money" else ">=" if field.type == "area" else "=")
+        # "Make that forty thousand" moves a bound. With the field named again, the caller states a new wish.
+        restated = any(self._numeric(mention) == column for mention in self.mentions)
+        usual = "=" if restated else self.open_columns.get(column, "=")
+        usual = "<=" if usual == "=" and column in self.lexicon.ceilings else usual
+        test = test or ("<=" if field.type == "money" else ">=" if field.type == "area" else usual)
         utterance.claim((i for i in (*lead, *range(span.start, end + 1)) if utterance.free([i])), "criterion")
         for earlier in self.criteria if test == "=" and utterance.before(span.start, rules["or"]) else ():
             if (earlier.column, earlier.test) == (column, "=") and isinstance(earlier.value, Amount):
@@ -211,18 +219,17 @@ class _Reader:
         pronoun = utterance.tokens[span.start].ordinal or utterance.tokens[span.start].raw.lower() == rules["pronoun"]
         if following and (named := self._numeric(following)) and not pronoun and self._plausible(named, value):
             leading.insert(0, (following, named))
+        year = None if money else self._year(span, value)
         for mention, column in leading:
-            if pronoun or (money and self.fields[column].type != "money"):
+            if pronoun or (money and self.fields[column].type != "money") or (year and mention.sense("hint")):
                 continue
             if column in self.lexicon.prices:
                 column = self._price(value, per) or column
-            if money or compared or self._plausible(column, value):
+            if money or (compared and self.fields[column].type != "year") or self._plausible(column, value):
                 self.used |= set() if mention.sense("value") else {mention}
                 return column, per, end
-        if not money and utterance.before(span.start, rules["year_before"]):
-            for column, (first, last) in self.lexicon.directory.spans.items():
-                if self.fields[column].type == "year" and first - YEARS <= value <= last + YEARS:
-                    return column, None, end
+        if year:
+            return year, None, end
         alone = not utterance.leftover() and not utterance.before(span.start, rules["points"])
         for column in self.open_columns if alone and not money else ():
             if column in self.lexicon.directory.spans and self._plausible(column, value):
@@ -238,8 +245,20 @@ class _Reader:
             return price, per, end
         return None, None, end
 
+    def _year(self, span: Span, value: Decimal) -> str | None:
+        """The column of a year said alone, as in "a 2019 Ford". A budget is round, or near the prices."""
+        spans = self.lexicon.directory.spans
+        prices = [spans[column] for column in self.lexicon.prices if column in spans]
+        budget = not value % 50 or any(low / 2 <= value <= high * 2 for low, high in prices)
+        if budget and not self.utterance.before(span.start, self.rules["year_before"]):
+            return None
+        years = (column for column in spans if self.fields[column].type == "year")
+        return next((c for c in years if spans[c][0] - YEARS <= value <= spans[c][1] + YEARS), None)
+
     def _plausible(self, column: str, value: Decimal) -> bool:
         low, high = self.lexicon.directory.spans.get(column, (value, value))
+        if self.fields[column].type == "year":
+            return low / 2 <= value <= high + YEARS
         return low / 10 <= value <= max(high, Decimal(1)) * 10
 
     def _price(self, value: Decimal, per: str | None) -> str | None:

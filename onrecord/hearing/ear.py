@@ -30,8 +30,8 @@ class Expecting:
 
     asking: str | None = None
     digits: bool = False
-    columns: tuple[str, ...] = ()
-    """What a bare number may measure, the likeliest first."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """What a bare number may measure, the likeliest first, and by which test."""
     items: tuple[str, ...] = ()
     """Those under discussion."""
 
@@ -74,6 +74,17 @@ def _mention(utterance: Utterance, span: Span, senses: list[Sense]) -> Mention:
     """A word that is both a value and a field is the value in "to rent", and the field in "the rent"."""
     definite = bool(utterance.before(span.start, utterance.tongue.data["items"]["definite"]))
     return Mention(span, tuple(sorted(senses, key=lambda sense: sense.role != ("field" if definite else "value"))))
+
+
+def _only_a_verb(utterance: Utterance, mention: Mention, lexicon: Lexicon) -> bool:
+    """A small word is a field's label in "what make is it", and not in "make that three" or "make an offer"."""
+    sense, start, data = mention.senses[0], mention.span.start, utterance.tongue.data
+    if sense.role != "field" or len(mention.span) > 1 or lexicon.fields[sense.column].type != "choice":
+        return False
+    led = utterance.before(start, data["items"]["definite"]) or utterance.before(start, data["criteria"]["any"])
+    return utterance.tokens[start].stem in utterance.tongue.neutral and not (
+        led or utterance.among(start - 1, "asking_words") or utterance.among(start - 1, "conjunctions")
+    )
 
 
 def _in_general(utterance: Utterance, mention: Mention, lexicon: Lexicon) -> bool:
@@ -161,7 +172,7 @@ class Ear:
             unknown=tuple(utterance.word(index) for index in unknown if index not in cued),
             question=any(t.in_question for t in utterance.tokens) or any(asks(utterance, p) for p in parts(utterance)),
             items=tuple(naming.references for naming in sorted(namings, key=lambda naming: naming.span.start)),
-            stranger=bool(lexicon) and not namings and names_a_stranger(utterance),
+            stranger=bool(lexicon and not namings and (names_a_stranger(utterance) or lexicon.names.lacks(utterance))),
             place=place,
             noun=at_large or bool(wishes and "at_large" in cues),
             wishes=wishes,
@@ -198,7 +209,7 @@ class Ear:
             utterance.claim(naming.span, "item")
             namings.append(naming)
             found = [mention for mention in found if not set(mention.span) & set(naming.span)]
-        found = [mention for mention in found if not ends_a_name(utterance, mention.span)]
+        found = [m for m in found if not (ends_a_name(utterance, m.span) or _only_a_verb(utterance, m, lexicon))]
         found = [m for m in found if not (m.senses[0].role in ("noun", "value") and begins_a_name(utterance, m.span))]
         return sorted(found, key=lambda mention: mention.span.start)
 

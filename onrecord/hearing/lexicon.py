@@ -51,6 +51,7 @@ class Lexicon:
         general = pack(tongue.language, "concepts")
         self.phrases: Phrasebook[Sense] = Phrasebook(tongue)
         concepts = {column: concept(field, tongue.language) for column, field in fields.items()}
+        self.ceilings = frozenset(column for column, known in concepts.items() if known.ceiling)
         # A phrase's first sense wins, so the owner's own words go in before the language's.
         for column, field in fields.items():
             for phrase in (field.label, *field.synonyms):

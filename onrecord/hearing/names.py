@@ -18,6 +18,9 @@ SHORTEST_GUESS = 6
 """Letters. Shorter names resemble too many ordinary words."""
 GUESSES = 40
 """Runs of words tried by sound in one turn, which bounds the cost of a monologue."""
+BRANDED = 0.8
+"""The share of names that must begin with a field's values for those to be makes or brands."""
+YEAR = re.compile(r"(?:19|20)\d\d")
 MODEL = re.compile(r"\d{3,4}|[a-z]\d{1,3}")
 
 
@@ -32,6 +35,16 @@ def name_key(name: str) -> str:
 
 def _trimmed(words: list[str], articles: Collection[str]) -> list[str]:
     return list(dropwhile(articles.__contains__, words))
+
+
+def _brands(directory: Directory) -> frozenset[str]:
+    """The first words of names such as "Ford Focus", where a field holds the make."""
+    firsts = [words[0] for name in directory.names.values() if len(words := _words(name)) > 1]
+    for values in directory.choices.values():
+        keys = frozenset(map(name_key, values))
+        if sum(first in keys for first in firsts) >= BRANDED * len(directory.names):
+            return keys
+    return frozenset()
 
 
 def _spans(utterance: Utterance) -> Iterator[Span]:
@@ -102,6 +115,22 @@ def begins_a_name(utterance: Utterance, span: Span) -> bool:
     return bool(rest and rest[-1] in utterance.leftover() and _proper(utterance, rest[-1]))
 
 
+def _before_a_code(utterance: Utterance, span: Span) -> bool:
+    """Whether a model such as "A4" or "308" follows, which need not be the one on record."""
+    at = span.stop + (len(utterance.word(span.stop)) == 1 and utterance.word(span.stop).isalpha())
+    return at < len(utterance) and utterance.tokens[at].raw.isdigit() and utterance.free([at])
+
+
+def _one_of_its_make(utterance: Utterance, span: Span, known: set[int]) -> bool:
+    """ "The Audi" and "the blue Audi" are one item, where "an Audi" and "the Audi hatchbacks" are wishes."""
+    start, definite = span.start, utterance.tongue.data["items"]["definite"]
+    while not utterance.before(start, definite):
+        if start - 1 not in known and not YEAR.fullmatch(utterance.word(start - 1)):
+            return False
+        start -= 1
+    return span.stop not in known and not _before_a_code(utterance, span)
+
+
 def _amid(utterance: Utterance, span: Span, unknown: set[int]) -> bool:
     """Whether the run is only a part of some longer, unknown name."""
     edges = ((span.start - 1, span.start), (span.stop, span[-1]))
@@ -130,6 +159,10 @@ class Names:
         self.common = frozenset(word for word, count in endings.items() if count >= max(3, len(worded) / 5))
         """Words that end many names, as "Apartments" does, and so tell none apart."""
         articles, spoken = tongue.data["words"]["articles"], defaultdict(list)
+        self._brands = _brands(directory)
+        self._models: set[str] = set()
+        self._plain: set[str] = set()
+        """After an article these name an item with no capital: a model, or the "ultrasound" of "Ultrasound scan"."""
         for reference, words in worded.items():
             core = _trimmed([w for w in words if w not in self.common and tongue.stem(w) not in nouns], articles)
             code = name_key(tongue.respell(reference))
@@ -138,6 +171,13 @@ class Names:
             self._numbers[re.sub(r"\D", "", code)].append(reference)
             parts = {"".join(core[:end]) for end in range(1, len(core) + 1)} | {"".join(_trimmed(core[1:], articles))}
             heard_as = {"".join(words), "".join(core)}
+            if core[1:] and core[0] in self._brands:
+                parts |= {"".join(core[1:end]) for end in range(2, len(core))}
+                self._models.add("".join(core[:2]))
+                heard_as.add("".join(core[: 2 + "".join(core[2:3]).isdigit()]))
+                self._plain.add(core[1])
+            elif core and directory.names[reference][1:].islower():
+                self._plain.add(core[0])
             for alias in map(tongue.respell, directory.aliases.get(reference, ())):
                 for written in (_words(alias), _words(alias.partition(",")[0])):
                     self._add_whole("".join(written), reference)
@@ -182,7 +222,11 @@ class Names:
             model = MODEL.fullmatch(in_digits) and span.stop not in known and utterance.before(span.start, lead)
             key = in_digits if model else written
             references = self._cores.get(key) or self._parts.get(key, [])
-            if key not in self._cores and len(span) == 1 and not (model or _proper(utterance, span.start)):
+            brand = key in self._models or (key in self._brands and _one_of_its_make(utterance, span, known))
+            dated = (brand or key in self._plain) and YEAR.fullmatch(utterance.word(span.start - 1))
+            plain = dated or (key in self._plain and utterance.among(span.start - 1, "articles"))
+            marked = model or brand or plain or _proper(utterance, span.start)
+            if key not in self._cores and len(span) == 1 and not marked:
                 # One ordinary word is a name only among the items at hand.
                 references = [reference for reference in references if reference in at_hand]
             numbered = (
@@ -190,13 +234,18 @@ class Names:
             )
             if (
                 references
-                and (model or unknown.intersection(span))
-                and not numbered
+                and (model or brand or unknown.intersection(span))
+                and (dated or not numbered)
                 and not _amid(utterance, span, unknown)
             ):
                 utterance.claim(span, "item")
                 found.append(Naming(span, tuple(references)))
         return found
+
+    def lacks(self, utterance: Utterance) -> bool:
+        """Whether a make is followed by a model's code that nothing has recognised."""
+        makes = (range(i, i + 1) for i in range(len(utterance)) if utterance.word(i) in self._brands)
+        return any(_before_a_code(utterance, make) for make in makes)
 
     def mangled(self, utterance: Utterance, unknown: set[int]) -> list[Naming]:
         guess = self._sounds.best(utterance, unknown)

@@ -58,7 +58,7 @@ def create_agent(inputs: Inputs, ask: Ask | None = None) -> list[str]:
     path = _location(inputs.documents, folder) if inputs.documents else None
     settings = parse_settings(agent_toml(top, found, path, inputs.hours), folder)
     documents = _documents(settings, settings.documents) if settings.documents else ()
-    if not inputs.name and len(documents) == 1 and documents[0].title:
+    if not (inputs.name or found) and len(documents) == 1 and documents[0].title:
         top["name"] = documents[0].title
     with ExitStack() as stack:
         catalog = stack.enter_context(closing(Catalog(settings))) if found else None

@@ -1,7 +1,7 @@
 """Looks through a catalog and drafts its `[catalog]` settings."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -35,6 +35,8 @@ class Survey:
     settings: dict[str, Any]
     fields: dict[str, Draft]
     private: list[str]
+    kind: Mapping[str, Any]
+    """The entry of `columns.toml` for such items. Empty if there is none."""
 
 
 def survey(source: Source, said: Columns, language: str, currency: str | None, ask: Ask | None) -> Survey:
@@ -57,9 +59,10 @@ def survey(source: Source, said: Columns, language: str, currency: str | None, a
         }
         sorts = [] if choices.intersection(kind.get("sorts", ())) else kind.get("sorts", [])
         settings |= {"noun": kind["noun"], "synonyms": [*kind.get("synonyms", []), *sorts]}
+        settings["summary"] = _summary(kind.get("summary", ()), fields, language)
     settings |= {"only": only, "hide": hide, "price": _prices(fields, language)}
     private = [column for column in headers if column not in (reference, name, *listed)]
-    return Survey({key: value for key, value in settings.items() if value}, fields, private)
+    return Survey({key: value for key, value in settings.items() if value}, fields, private, kind or {})
 
 
 def _split(names: str, headers: Sequence[str]) -> list[str]:
@@ -117,6 +120,12 @@ def _prices(fields: dict[str, Draft], language: str) -> list[str]:
     words = pack(language, "columns")["hints"]["price"]
     prices = dict.fromkeys(column for word in words for column in main if mentions(as_words(column), [word]))
     return list(prices) if len(money) > 1 else []
+
+
+def _summary(labels: Sequence[str], fields: dict[str, Draft], language: str) -> list[str]:
+    telling = [column for label in labels for column in fields if as_words(column) == label]
+    prices = _prices(fields, language) or [column for column, field in fields.items() if field["type"] == "money"]
+    return [*telling, *prices[:1]] if telling else []
 
 
 def _kind(titles: Sequence[str], columns: Sequence[str], language: str) -> dict[str, Any] | None:

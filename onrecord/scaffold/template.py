@@ -12,6 +12,7 @@ USUAL_HOURS = "Mo-Fr 09:00-17:00"
 COMMENTS = {
     "source": "The source of truth: save a change there, and it is spoken.",
     "noun": "What one item and several are called.",
+    "summary": "What is said to introduce an item.",
     "only": "Row rule: a row with any other value does not exist for callers.",
     "hide": "Row rule: a row with one of these values does not exist for callers.",
     "price": '"How much is it?" gets the first of these that the item has.',
@@ -37,7 +38,10 @@ def agent_toml(top: Mapping[str, str], catalog: Survey | None, documents: str | 
         words = known["appointments"]
         kind = {"synonyms": words["synonyms"]} if catalog else {"item": False}
         timing = {"minutes": 60, "notice_minutes": 60, "days_ahead": 180}
-        sections.append([f"[appointments.{words['with_item' if catalog else 'without_item']}]", *_pairs(kind | timing)])
+        name = catalog.kind.get("appointment", words["with_item"]) if catalog else words["without_item"]
+        sections.append([f"[appointments.{name}]", *_pairs(kind | timing)])
+    if catalog and "phrases" in catalog.kind:
+        sections.append(["[phrases]  # In place of the usual wording.", *_pairs(catalog.kind["phrases"])])
     sections.append(["[routes.callback]  # Offered whenever the agent cannot answer.", 'type = "callback"'])
     sections.append(["# [pronunciations]", *(f"# {pair}" for pair in _pairs(examples["pronunciations"]))])
     return "\n\n".join("\n".join(lines) for lines in sections) + "\n"

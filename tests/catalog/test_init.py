@@ -38,7 +38,7 @@ def test_a_catalog_becomes_a_bookable_agent(tmp_path, cars, save):
     output = run(tmp_path / "top-motors", "--catalog", cars, "--name-column", "model", "--say", SAY)
     settings = load_settings(tmp_path / "top-motors")
     assert (settings.name, settings.currency, settings.catalog.noun[0]) == ("Top Motors", "EUR", "vehicle")
-    visit = settings.appointments["visit"]
+    visit = settings.appointments["test_drive"]
     assert (visit.minutes, visit.notice_minutes, visit.days_ahead, list(settings.routes)) == (60, 60, 180, ["callback"])
     assert not settings.schedule.announce
     assert "Check the opening hours" in output
@@ -52,6 +52,12 @@ def test_a_catalog_becomes_a_bookable_agent(tmp_path, cars, save):
     for reference in ("c1", "c3"):
         with pytest.raises(UnknownReference):
             catalog.details(reference)
+
+
+def test_a_page_s_title_does_not_name_a_business_that_has_a_catalog(tmp_path, cars, save):
+    page = save(tmp_path / "faq.md", "# Customer information\n\n## Is there parking?\n\nParking is free.\n")
+    run(tmp_path / "top-motors", "--catalog", cars, "--name-column", "model", "--say", SAY, "--documents", page)
+    assert load_settings(tmp_path / "top-motors").name == "Top Motors"
 
 
 def test_documents_alone_invent_no_hours(tmp_path, save):
