@@ -23,7 +23,7 @@ daily: .venv/installed  ## Take one call in a Daily room: ROOM=URL, or a new roo
 install: .venv/installed
 
 test: .venv/installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

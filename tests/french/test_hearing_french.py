@@ -2,7 +2,7 @@ from datetime import date, time
 from decimal import Decimal
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from num2words import num2words
 
@@ -29,7 +29,8 @@ def test_french_has_every_rule_that_english_has(table):
     assert french[table].keys() >= english[table].keys()
 
 
-@given(st.integers(1010, 999_999) | st.integers(2, 1000))
+@example(4002)
+@given(st.integers(2, 999_999) | st.integers(2, 1010))
 def test_any_number_is_heard_in_words_and_in_figures(number):
     grouped = f"{number:,}"
     for text in (num2words(number, lang="fr"), *(grouped.replace(",", mark) for mark in " \u202f.")):
