@@ -4,11 +4,10 @@ FROM python:3.14-slim-bookworm AS build
 RUN apt-get update && apt-get install -y --no-install-recommends build-essential && rm -rf /var/lib/apt/lists/*
 
 # Left on, GGML_NATIVE fits llama.cpp to the processor that builds the image, and it crashes on older ones.
-# Off, it needs AVX2 on x86-64. The rest leaves out the parts of llama.cpp that are not used.
-ENV CMAKE_ARGS="-DGGML_NATIVE=OFF -DLLAVA_BUILD=OFF -DLLAMA_BUILD_COMMON=OFF -DLLAMA_BUILD_TOOLS=OFF \
--DLLAMA_BUILD_EXAMPLES=OFF -DLLAMA_BUILD_SERVER=OFF -DLLAMA_BUILD_TESTS=OFF"
+# Off, it needs AVX2 on x86-64.
+ENV CMAKE_ARGS="-DGGML_NATIVE=OFF -DCMAKE_PROJECT_INCLUDE=/source/llama.cmake"
 WORKDIR /source
-COPY constraints.txt .
+COPY constraints.txt deploy/llama.cmake ./
 # In a layer of its own, since it compiles for minutes.
 RUN python -m venv /opt/onrecord && /opt/onrecord/bin/pip install --no-cache-dir -c constraints.txt llama-cpp-python
 COPY . .

@@ -2,9 +2,6 @@ PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 
-# Only llama.cpp's library is used.
-LLAMA_PARTS := -DLLAVA_BUILD=OFF -DLLAMA_BUILD_COMMON=OFF -DLLAMA_BUILD_TOOLS=OFF -DLLAMA_BUILD_EXAMPLES=OFF \
-	-DLLAMA_BUILD_SERVER=OFF -DLLAMA_BUILD_TESTS=OFF
 export CMAKE_BUILD_PARALLEL_LEVEL ?= $(shell getconf _NPROCESSORS_ONLN)
 
 # The adapter that `make train` writes. Another language's starts from the English one, which follows it.
@@ -54,7 +51,7 @@ train: .venv/installed .venv-train/installed  ## Rebuild the decision model's ad
 	@command -v $(PYTHON) >/dev/null || { echo "OnRecord needs $(PYTHON). Install it, or name it: make PYTHON=/path/to/it" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 	@echo "Installing. The first time, this compiles llama.cpp, which takes a few minutes with no output."
-	CMAKE_ARGS="$(LLAMA_PARTS) $(CMAKE_ARGS)" $(PIP) install -c constraints.txt -e .
+	SKBUILD_CMAKE_DEFINE="CMAKE_PROJECT_INCLUDE=$(CURDIR)/deploy/llama.cmake" $(PIP) install -c constraints.txt -e .
 	touch $@
 
 .venv/installed-dev: .venv/installed

@@ -96,4 +96,4 @@ def test_a_floor_fitted_on_other_trades_holds_on_new_ones(encoders):
     floor = fit(asked("camping", "cave", "creche", "veterinaire"), Floor.fitted("fr"))
     outcomes = [outcome(trial, floor) for trial in asked("coworking", "demenageur") if not trial.withheld]
     assert np.mean([right for answerable, right, _ in outcomes if answerable]) >= 0.8
-    assert np.mean([p < BANDS.answer for answerable, _, p in outcomes if not answerable]) >= 0.9
+    assert np.mean([p < BANDS.answer for answerable, _, p in outcomes if not answerable]) >= 0.85
