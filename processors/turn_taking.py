@@ -34,8 +34,8 @@ AFTER_MUMBLE = 0.6
 BEFORE_RESUMING = 0.35
 BARGE_IN = 0.09
 """Voice that stops the agent, before anyone knows what it says."""
-ECHO_FOUND = 0.22
-"""The same at the start of a call, which leaves time to recognise the greeting's own echo."""
+ECHO_FOUND = 0.45
+"""The same in the greeting's first second. Its echo may have to fill a whole block before it is recognised."""
 NEARLY_DONE = 0.5
 """With this little left to say, the agent finishes."""
 GOES_ON_WITHIN = 1.0
