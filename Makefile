@@ -9,7 +9,7 @@ PACK := en
 ENGLISH_ADAPTER := models/artefacts/decider-lora.safetensors
 ADAPTERS = $(if $(filter-out en,$(PACK)),models/artefacts/decider-lora-$(PACK).safetensors) $(ENGLISH_ADAPTER)
 
-.PHONY: run daily install test lint check eval bench train demo
+.PHONY: run daily install test lint check eval eval-en eval-fr bench train demo
 
 run: .venv/installed  ## Serve the demo agency on localhost
 	$(BIN)/onrecord serve $(ARGS)
@@ -29,10 +29,14 @@ lint: .venv/installed-dev
 
 check: lint test eval
 
-eval: .venv/installed  ## The release gate
+eval: eval-en eval-fr  ## The release gate
+
+eval-en: .venv/installed
 	$(BIN)/onrecord audit
 	$(BIN)/onrecord eval
 	$(BIN)/onrecord eval --agent examples/subscriptions
+
+eval-fr: .venv/installed
 	$(BIN)/onrecord audit --agent examples/agence
 	$(BIN)/onrecord eval --agent examples/agence
 
