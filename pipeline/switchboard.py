@@ -14,8 +14,10 @@ from models.recordings import Recordings
 from models.voice import Voice
 from onrecord.agent import Agent
 from onrecord.call import Call
+from onrecord.language import pack
 from onrecord.settings import Settings
 from onrecord.transfer import Operator
+from onrecord.turn import Turn
 from pipeline.assembly import spoken_call
 from pipeline.lines import Lines
 from processors.session import Session, off_loop
@@ -37,6 +39,8 @@ class Switchboard(Lines):
         with ThreadPoolExecutor(2) as pool:
             hearing, voice = pool.submit(Hearing, settings), pool.submit(Voice, settings.models.voice)
             agent = load_agent(settings)
+            # Patterns are compiled as they are first needed, which the first caller should not wait for.
+            Call(agent).ground(Turn(pack(settings.language, "speech")["recognition"]["plain_sentence"]))
         hearing.result().recogniser.warm()
         switchboard = cls(agent, hearing.result(), Recordings(voice.result()), capacity)
         switchboard._rendering.start()

@@ -12,7 +12,7 @@ from models.audio import LONGEST_SPEECH, Samples, from_pcm, silence
 from models.detector import PAUSE, STEP, SURE, Listener, Stretch
 from models.hearing import attune
 from models.recogniser import Heard
-from onrecord.patience import Chance
+from onrecord.patience import UNSURE, Chance
 from onrecord.turn import Asking, Turn
 from processors.exchange import Exchange
 from processors.frames import (
@@ -189,8 +189,10 @@ class TurnTaking(FrameProcessor):
         heard = utterance.heard
         call, patience, murmur = self._session.call, AFTER_MUMBLE, heard.kind == "mumble"
         if heard.kind == "words":
+            # On a busy machine, the longest wait that the model could ask for may be over already.
+            ending = self._ending if self._listener.quiet < UNSURE else None
             patience, murmur = await self._session.run(
-                lambda: (call.patience(heard.text, self._ending), call.is_backchannel(heard.text))
+                lambda: (call.patience(heard.text, ending), call.is_backchannel(heard.text))
             )
             if not self._is_last_word(latest):
                 return

@@ -1,6 +1,7 @@
 """Calls that go wrong elsewhere, as audio through the running pipeline."""
 
 import asyncio
+import time
 
 import numpy as np
 import pytest
@@ -211,6 +212,15 @@ async def test_on_a_speakerphone_the_agent_neither_interrupts_nor_answers_itself
         assert len(line.exchanges) == 1 and {receipt[-1] for receipt in receipts} == {"heard"}
         answer = await line.reply_to(line.play("How much is the rent for Maple House?"), hear_out=False)
     assert answer.detail["item"] == "AF106"
+
+
+async def test_once_the_longest_wait_is_over_the_model_is_not_asked_how_long_to_wait(switchboard, hearing, monkeypatch):
+    asked, hear = [], hearing.hear
+    monkeypatch.setattr(hearing, "ending", asked.append)
+    monkeypatch.setattr(hearing, "hear", lambda *arguments: (time.sleep(1.5), hear(*arguments))[1])
+    async with phone(switchboard) as line:
+        answer = await line.reply_to(line.play("How much is the rent for Maple House?"), hear_out=False)
+    assert answer.detail["item"] == "AF106" and asked == []
 
 
 async def test_keys_end_the_turn_with_no_silence_at_all(switchboard):
