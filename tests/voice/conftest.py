@@ -46,7 +46,8 @@ def switchboard(agent, hearing, voice):
     return Switchboard(agent, hearing, Recordings(voice), capacity=2)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def server():
+    """Not for the whole session: while idle it renders speech ahead, which would take a core from every later test."""
     with running_server([*ONRECORD, "serve", "--agent", str(DEMO), "--calls", "2"]) as running:
         yield running
