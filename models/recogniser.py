@@ -14,15 +14,13 @@ from faster_whisper.tokenizer import Tokenizer
 from models.audio import RATE, THREADS, WINDOW, Samples, silence
 from models.detector import Speech
 from models.device import require_device
+from models.speech_encoder import FULL_WINDOW, LONGEST_PART, SHORTEST_WINDOW, SpeechEncoder
 from models.whisper_files import whisper_folder
 from onrecord.errors import OnRecordError
 from onrecord.language import pack
 from onrecord.settings import ModelSettings
 from onrecord.turn import LONGEST_TURN, Turn
 
-SHORTEST_WINDOW, FULL_WINDOW = 10, 30
-"""Seconds. Whisper was trained on the full window, and repeats itself unless a short one ends in silence."""
-SILENCE_AFTER = 3
 HINT_TOKENS = 110
 STYLE_ALLOWANCE = 1.5
 """Nats that Whisper spends on capitals and punctuation, which say nothing of how well it heard."""
@@ -92,7 +90,7 @@ class Recogniser:
             raise OnRecordError(f"The recogniser {settings.recogniser} lacks {language!r}. Try openai/whisper-base.")
         self._tokenizer = Tokenizer(self._model.hf_tokenizer, self._model.model.is_multilingual, "transcribe", language)
         self._plain_sentence = pack(language, "speech")["recognition"]["plain_sentence"]
-        self._turn = threading.Lock()
+        self._encoder, self._turn = SpeechEncoder(self._model), threading.Lock()
         self.shortest_window = SHORTEST_WINDOW
 
     def hear(self, speech: Speech, names: Sequence[str] = (), wanted: Callable[[], bool] = lambda: True) -> Heard:
@@ -111,9 +109,8 @@ class Recogniser:
             self._guess(silence(0.1), SHORTEST_WINDOW, (), lambda: True)
 
     def _hear(self, samples: Samples, voiced: float, names: Sequence[str], wanted: Callable[[], bool]) -> Heard:
-        window = min(FULL_WINDOW, max(self.shortest_window, math.ceil(len(samples) / RATE) + SILENCE_AFTER))
         # A word or two has nothing to outweigh a hint, and would be bent into one of the names.
-        first = guess = self._guess(samples, window, names if voiced > 0.7 else (), wanted)
+        first = guess = self._guess(samples, self.shortest_window, names if voiced > 0.7 else (), wanted)
         if guess and (guess.repeats or not guess.sound) and (guess.no_speech < NO_SPEECH or guess.ran_on):
             guess = self._guess(samples, FULL_WINDOW, (), wanted)
         if first is None or guess is None:
@@ -123,13 +120,10 @@ class Recogniser:
             return Heard("words", guess.text, guess.confidence)
         return Heard("noise" if doubts else "mumble", whole=False)
 
-    def _guess(self, samples: Samples, window: int, names: Sequence[str], wanted: Callable[[], bool]) -> Guess | None:
+    def _guess(self, samples: Samples, window: float, names: Sequence[str], wanted: Callable[[], bool]) -> Guess | None:
         if not wanted():
             return None
-        # Digital silence has one value in every band, so its features need not be computed.
-        features = self._model.feature_extractor(np.concatenate([samples, silence(0.05)]))
-        padding = max(0, window * self._model.frames_per_second - features.shape[1])
-        encoded = self._model.encode(np.pad(features, ((0, 0), (0, padding)), constant_values=features.min()))
+        encoded = self._encoder.encode(samples, window)
         if not wanted():
             return None
         prompt = self._model.get_prompt(self._tokenizer, self._hint(names), without_timestamps=True)
@@ -153,7 +147,7 @@ class Recogniser:
 
 def _windows(samples: Samples) -> Iterator[Samples]:
     """Cuts speech that is too long for one window at its quietest moments."""
-    earliest, latest = 15 * RATE, (FULL_WINDOW - SILENCE_AFTER) * RATE
+    earliest, latest = 15 * RATE, LONGEST_PART * RATE
     while len(samples) > latest:
         energy = np.square(samples[earliest:latest]).reshape(-1, 3 * WINDOW).sum(axis=1)
         cut = earliest + round((int(energy.argmin()) + 0.5) * 3 * WINDOW)

@@ -16,7 +16,7 @@ from evals.harness.suite import load_suite, suite_file
 from evals.harness.truth import Truth
 from evals.speakers import spoken
 from models.hearing import Hearing
-from models.recogniser import FULL_WINDOW, SHORTEST_WINDOW
+from models.speech_encoder import FULL_WINDOW, SHORTEST_WINDOW
 from onrecord.config import demo_folder, load_settings
 from onrecord.turn import Reply
 from pipeline.text import TextCall
