@@ -4,21 +4,16 @@ import asyncio
 import json
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
-from fractions import Fraction
+from contextlib import asynccontextmanager
 from typing import Any
 
 import httpx
 import numpy as np
-from aiortc import MediaStreamTrack, RTCBundlePolicy, RTCConfiguration, RTCPeerConnection, RTCSessionDescription
-from aiortc.mediastreams import MediaStreamError
-from av import AudioFrame
+from aiortc import RTCBundlePolicy, RTCConfiguration, RTCPeerConnection, RTCSessionDescription
 
-from models.audio import RATE, Samples, resample, silence, to_pcm
-from pipeline.webrtc import hurry_audio
+from models.audio import RATE, Samples, silence, to_pcm
+from pipeline.opus import OPUS_RATE, Receiver, Speaker, attach
 
-LINE_RATE = 48_000
-FRAME = 960
 AUDIBLE = 300
 """Of 32,768: 40 dB below full scale."""
 PATIENCE = 90
@@ -27,32 +22,22 @@ PATIENCE = 90
 Message = dict[str, Any]
 
 
-class Microphone(MediaStreamTrack):
+class Microphone(Speaker):
     """Like a real one, it hands over each frame when the frame's last sample is due."""
 
-    kind = "audio"
-
     def __init__(self) -> None:
-        super().__init__()
-        self._start = 0.0
-        self._sent = 0
+        super().__init__(RATE)
         self._queued = silence(0)
 
     def play(self, samples: Samples) -> tuple[float, float]:
         """Returns when the first and the last sample will sound."""
-        first = self._start + (self._sent + len(self._queued)) / LINE_RATE
-        self._queued = np.concatenate([self._queued, resample(samples, RATE, LINE_RATE)])
+        first = self.started + (self.sent + len(self._queued)) / RATE
+        self._queued = np.concatenate([self._queued, samples])
         return first, first + len(samples) / RATE
 
-    async def recv(self) -> AudioFrame:
-        self._start = self._start or time.perf_counter()
-        await asyncio.sleep(self._start + (self._sent + FRAME) / LINE_RATE - time.perf_counter())
-        samples, self._queued = self._queued[:FRAME], self._queued[FRAME:]
-        frame = AudioFrame(format="s16", layout="mono", samples=FRAME)
-        frame.planes[0].update(to_pcm(samples).ljust(2 * FRAME, b"\0"))
-        frame.sample_rate, frame.pts, frame.time_base = LINE_RATE, self._sent, Fraction(1, LINE_RATE)
-        self._sent += FRAME
-        return frame
+    async def next_samples(self) -> bytes:
+        samples, self._queued = self._queued[: self.size], self._queued[self.size :]
+        return to_pcm(samples) if len(samples) else b""
 
 
 class WebCaller:
@@ -60,8 +45,7 @@ class WebCaller:
         # With no list of its own, aiortc asks a public STUN server.
         self.connection = RTCPeerConnection(RTCConfiguration(iceServers=[], bundlePolicy=RTCBundlePolicy.MAX_BUNDLE))
         self.microphone = Microphone()
-        self.connection.addTrack(self.microphone)
-        hurry_audio(self.connection)
+        attach(self.connection, self.microphone, Receiver(OPUS_RATE, self._hear))
         self.channel = self.connection.createDataChannel("call")
         self.channel.on("message", self._receive)
         self._shows_cards = shows_cards
@@ -90,14 +74,10 @@ class WebCaller:
         await asyncio.sleep(0.4)
         return self.sentences(reply)
 
-    async def listen(self) -> None:
-        track = self.connection.getReceivers()[0].track
-        with suppress(MediaStreamError):
-            while isinstance(frame := await track.recv(), AudioFrame):
-                self.lags.append((now := time.perf_counter(), now - (frame.time or 0)))
-                left = frame.to_ndarray()[0, :: len(frame.layout.channels)].astype(np.int32)
-                if len(audible := np.flatnonzero(np.abs(left) > AUDIBLE)):
-                    self.sounds.append(now + audible[0] / frame.sample_rate)
+    def _hear(self, pcm: bytes, place: float) -> None:
+        self.lags.append((now := time.perf_counter(), now - place))
+        if len(audible := np.flatnonzero(np.abs(np.frombuffer(pcm, np.int16).astype(np.int32)) > AUDIBLE)):
+            self.sounds.append(now + audible[0] / OPUS_RATE)
 
     def _receive(self, data: str) -> None:
         message = json.loads(data)
@@ -116,11 +96,7 @@ async def dial(url: str, shows_cards: bool = True) -> AsyncIterator[WebCaller]:
             response = await client.post(f"{url}/calls", json={"sdp": caller.connection.localDescription.sdp})
         answer = RTCSessionDescription(response.raise_for_status().json()["sdp"], "answer")
         await caller.connection.setRemoteDescription(answer)
-        listening = asyncio.create_task(caller.listen())
-        try:
-            await caller.until(lambda: caller.channel.readyState == "open")
-            yield caller
-        finally:
-            listening.cancel()
+        await caller.until(lambda: caller.channel.readyState == "open")
+        yield caller
     finally:
         await caller.connection.close()

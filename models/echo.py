@@ -1,5 +1,6 @@
 """Tells the agent's own voice, coming back from a speakerphone, from the caller's."""
 
+import math
 from collections import deque
 from statistics import median
 
@@ -25,11 +26,11 @@ FAINT = 0.002
 GUESSES = 6
 
 # Untapered, the block's edges would match the edges of any sentence.
-_TAPER = np.insert(np.hanning(WINDOW), WINDOW // 2, np.ones(BLOCK - WINDOW))
+_TAPER = np.insert(np.hanning(WINDOW), WINDOW // 2, np.ones(BLOCK - WINDOW)).astype(np.float32)
 
 
 def loudness(samples: Samples) -> float:
-    return float(np.sqrt(np.mean(np.square(samples))))
+    return math.sqrt(samples @ samples / len(samples))
 
 
 class Echo:
@@ -57,14 +58,14 @@ class Echo:
     def explains(self, window: Samples) -> bool:
         """Takes every window received, in order. It moves both streams on together, which keeps them on one clock."""
         sent, self._sending = self._sending[:WINDOW], self._sending[WINDOW:]
-        self._sent = np.concatenate([self._sent[WINDOW:], np.pad(sent, (0, WINDOW - len(sent)))])
+        self._sent = np.concatenate([self._sent[WINDOW:], sent, np.zeros(WINDOW - len(sent), np.float32)])
         self._received = np.concatenate([self._received[WINDOW:], window])
         if loudness(window) > FAINT and self._sent.any():
             self._locate()
         if self._delay is None:
             # With the agent speaking throughout, any echo would be here by now. What a clean line shows then outvotes a
             # delay that is later found by mistake.
-            if min(map(loudness, np.array_split(self._sent, 4))) > 10 * FAINT:
+            if min(map(loudness, self._sent.reshape(4, -1))) > 10 * FAINT:
                 self._gains.append(loudness(self._received) / loudness(self._sent))
             return False
         end = len(self._sent) - self._delay
@@ -81,7 +82,8 @@ class Echo:
         sent, received = self._sent[RINGS_FOR:], self._received * _TAPER
         starts = np.abs(_agreement(sent, received)[: LONGEST_DELAY + 1]).argpartition(-GUESSES)[-GUESSES:]
         # The search is blurred by all else that was sent, so each of its best guesses is checked alone.
-        best, start = max((abs(_agreement(sent[at : at + BLOCK] * _TAPER, received)[0]), int(at)) for at in starts)
+        checked = np.abs(_agreement(np.stack([sent[at : at + BLOCK] for at in starts]) * _TAPER, received)[:, 0])
+        best, start = float(checked.max()), int(starts[checked.argmax()])
         delay = LONGEST_DELAY - start
         self._proof = max(0, best - BY_CHANCE + (self._proof if abs(delay - self._suspect) <= 2 else 0))
         self._suspect = delay
@@ -91,7 +93,10 @@ class Echo:
 
 def _agreement(sent: NDArray[np.floating], received: NDArray[np.floating]) -> NDArray[np.floating]:
     """For each place in `sent`, how well the phases of `received` agree with it, over what a phone line carries."""
-    spectrum = np.fft.rfft(sent) * np.fft.rfft(received, len(sent)).conj()
-    hertz = np.fft.rfftfreq(len(sent), 1 / RATE)
-    band = (hertz > 300) & (hertz < 3400)
-    return np.asarray(np.fft.irfft(spectrum / (np.abs(spectrum) + 1e-9) * band) / band.mean())
+    size = sent.shape[-1]
+    low, high = 300 * size // RATE + 1, 3400 * size // RATE + 1
+    spectrum = np.fft.rfft(sent)
+    band = spectrum[..., low:high] * np.fft.rfft(received, size)[low:high].conj()
+    phases = np.zeros_like(spectrum)
+    phases[..., low:high] = band / (np.abs(band) + 1e-9) * (spectrum.shape[-1] / (high - low))
+    return np.fft.irfft(phases)

@@ -10,6 +10,7 @@ from prometheus_client import Counter
 from models.decider import Decider
 from models.hearing import Hearing
 from models.loading import load_agent
+from models.priority import give_way, switch_threads_promptly
 from models.recordings import Recordings
 from models.voice import Voice
 from onrecord.agent import Agent
@@ -36,13 +37,14 @@ class Switchboard(Lines):
     @classmethod
     def open(cls, settings: Settings, capacity: int) -> Switchboard:
         """Loads the models, and starts rendering speech ahead."""
-        with ThreadPoolExecutor(2) as pool:
-            hearing, voice = pool.submit(Hearing, settings), pool.submit(Voice, settings.models.voice)
-            agent = load_agent(settings)
+        switch_threads_promptly()
+        with ThreadPoolExecutor(2, initializer=give_way) as pool:
+            hearing, loading = pool.submit(Hearing, settings), pool.submit(load_agent, settings)
+            voice, agent = Voice(settings.models.voice), loading.result()
             # Patterns are compiled as they are first needed, which the first caller should not wait for.
             Call(agent).ground(Turn(pack(settings.language, "speech")["recognition"]["plain_sentence"]))
         hearing.result().recogniser.warm()
-        switchboard = cls(agent, hearing.result(), Recordings(voice.result()), capacity)
+        switchboard = cls(agent, hearing.result(), Recordings(voice), capacity)
         switchboard._rendering.start()
         return switchboard
 

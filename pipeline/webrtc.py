@@ -5,18 +5,15 @@ import logging
 import re
 from datetime import UTC, datetime, timedelta
 
-from aiortc import RTCDataChannel, RTCPeerConnection
-from aiortc.jitterbuffer import JitterBuffer, JitterFrame
-from aiortc.rtp import RtpPacket
-from pipecat.transports.base_transport import TransportParams
+from aiortc import RTCDataChannel
 from pipecat.transports.smallwebrtc.connection import SmallWebRTCConnection
-from pipecat.transports.smallwebrtc.transport import SmallWebRTCTransport
 from pydantic import ValidationError
 
 from onrecord.errors import OnRecordError
 from pipeline.lines import FAILED, Lines
 from pipeline.media import Media, Opening, opening
 from pipeline.throttle import Throttle
+from pipeline.web_transport import WebTransport
 from processors.page import MESSAGE
 
 log = logging.getLogger(__name__)
@@ -36,28 +33,11 @@ def without_candidates(sdp: str) -> str:
     return "".join(f"{line}\r\n" for line in sdp.splitlines() if not re.match("a=(candidate|end-of-candidates)", line))
 
 
-class PromptBuffer(JitterBuffer):
-    """aiortc holds audio back by five packets, 100 ms, for a smoothness that recognition has no use for. This passes
-    each packet on as a whole frame, as aiortc does with video that is marked so. Packets are still put in order."""
-
-    def __init__(self) -> None:
-        super().__init__(capacity=8, is_video=True)
-
-    def add(self, packet: RtpPacket, retransmitted: bool = False) -> tuple[bool, list[JitterFrame]]:
-        packet.marker = 1
-        return False, super().add(packet, retransmitted)[1]
-
-
-def hurry_audio(connection: RTCPeerConnection) -> None:
-    receiver = connection.getTransceivers()[0].receiver
-    receiver._RTCRtpReceiver__jitter_buffer = PromptBuffer()  # type: ignore[attr-defined]
-
-
 class WebCall:
     def __init__(self, lines: Lines, offer: str, media: Media, microphone: bool, longest: float) -> None:
-        self._lines, self._offer, self._media = lines, offer, media
-        self._microphone, self._longest = microphone, longest
+        self._lines, self._offer, self._media, self._longest = lines, offer, media, longest
         self._connection = SmallWebRTCConnection()
+        self._transport = WebTransport(self._connection, microphone)
         self._settled, self._channel_open, self._hung_up = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._messages = Throttle(WITHIN, MOST_MESSAGES, MOST_MESSAGES)
         self.answer: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
@@ -71,10 +51,7 @@ class WebCall:
         limit = asyncio.create_task(self._limit_time())
         try:
             if await self._negotiate() and await self._connects():
-                params = TransportParams(
-                    audio_in_enabled=self._microphone, audio_out_enabled=True, audio_out_end_silence_secs=1
-                )
-                await self._lines.answer(SmallWebRTCTransport(connection, params), self._hung_up, "web", page=True)
+                await self._lines.answer(self._transport, self._hung_up, "web", page=True)
         finally:
             limit.cancel()
             await connection.disconnect()  # type: ignore[no-untyped-call]
@@ -84,7 +61,6 @@ class WebCall:
             if re.findall(r"^m=(\w+)", self._offer, re.MULTILINE) != ["audio", "application"]:
                 raise ValueError("The offer has other tracks")
             await self._connection.initialize(without_candidates(self._offer), "offer")
-            hurry_audio(self._connection.pc)
             self.answer.set_result(str(self._connection.pc.localDescription.sdp))
             return True
         except OnRecordError as error:

@@ -7,6 +7,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
+from models.priority import give_way
 from onrecord.call import Call
 
 log = logging.getLogger(__name__)
@@ -35,7 +36,7 @@ class Session:
     @asynccontextmanager
     async def of(cls, call: Call) -> AsyncIterator[Session]:
         """Closes the call afterwards. A thread that is stuck is left behind, so that it does not keep the line."""
-        session = cls(call, ThreadPoolExecutor(1, "call"))
+        session = cls(call, ThreadPoolExecutor(1, "call", give_way))
         try:
             yield session
         finally:

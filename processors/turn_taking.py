@@ -12,7 +12,7 @@ from models.audio import LONGEST_SPEECH, Samples, from_pcm, silence
 from models.detector import PAUSE, STEP, SURE, Listener, Stretch
 from models.hearing import attune
 from models.recogniser import Heard
-from onrecord.patience import UNSURE, Chance
+from onrecord.patience import Chance
 from onrecord.turn import Asking, Turn
 from processors.exchange import Exchange
 from processors.frames import (
@@ -40,6 +40,8 @@ NEARLY_DONE = 0.5
 """With this little left to say, the agent finishes."""
 GOES_ON_WITHIN = 1.0
 """A caller who speaks again this soon had only paused, even if the answer has begun."""
+TOO_LATE_TO_ASK = 0.4
+"""Where recognition took this long, asking the model whether the turn is over would take more time than it can save."""
 LONG_SILENCE = 8.0
 AFTER_DOUBT = 3.0
 """A short sound that gave no words may have been the answer, so the caller is prompted sooner."""
@@ -189,8 +191,9 @@ class TurnTaking(FrameProcessor):
         heard = utterance.heard
         call, patience, murmur = self._session.call, AFTER_MUMBLE, heard.kind == "mumble"
         if heard.kind == "words":
-            # On a busy machine, the longest wait that the model could ask for may be over already.
-            ending = self._ending if self._listener.quiet < UNSURE else None
+            ending = self._ending
+            if ending and self._listener.quiet >= TOO_LATE_TO_ASK:
+                ending = _unlikely
             patience, murmur = await self._session.run(
                 lambda: (call.patience(heard.text, ending), call.is_backchannel(heard.text))
             )
@@ -260,3 +263,7 @@ class TurnTaking(FrameProcessor):
                     self._withdraw()
                     self._utterance.recognitions.pop(self._listener.stretches[-1], None)
                 await self._listen(silence(0.1))
+
+
+def _unlikely(_: str) -> float:
+    return 0.0

@@ -64,7 +64,7 @@ def _delays(caller: WebCaller) -> Iterator[float]:
         if same_reply:
             added += start["at"] - same_reply["at"] - (BETWEEN_SENTENCES + CHUNK)
         late = [lag for at, lag in caller.lags if start["at"] <= at <= end["at"]]
-        yield max(added, max(late) - min(late))
+        yield max(added, max(late, default=0) - min(late, default=0))
 
 
 def show(report: Report) -> None:

@@ -11,8 +11,9 @@ from typing import Any
 
 from evals.bench.common import progress
 from evals.speakers import VOICES, spoken
-from evals.web_caller import FRAME, LINE_RATE, WebCaller, dial
+from evals.web_caller import WebCaller, dial
 from models.audio import RATE, Samples
+from pipeline.opus import FRAME
 
 CALLERS = (*VOICES, "en_US-kristin-medium", "en_US-norman-medium", "en_US-bryce-medium")
 # In seconds.
@@ -87,7 +88,7 @@ async def speak(caller: WebCaller, line: Line) -> Timed:
     timed.cut_off = any(begun()[0]["at"] < sound < last for sound in caller.sounds)
     if any(first - 0.1 < sound <= first for sound in caller.sounds):
         gaps = (end for end, start in pairwise(caller.sounds) if start > first and start - end > LONGEST_BREATH)
-        timed.stop_ms = 1000 * max(0, next(gaps, last) + FRAME / LINE_RATE - first)
+        timed.stop_ms = 1000 * max(0, next(gaps, last) + FRAME - first)
     progress(f"{timed.answer_ms:6.0f} ms  {reply['action']:16}  {timed.heard}")
     return timed
 
