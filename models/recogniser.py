@@ -14,7 +14,7 @@ from faster_whisper.tokenizer import Tokenizer
 from models.audio import RATE, THREADS, WINDOW, Samples, silence
 from models.detector import Speech
 from models.device import require_device
-from models.speech_encoder import FULL_WINDOW, LONGEST_PART, SHORTEST_WINDOW, SpeechEncoder
+from models.speech_encoder import CAREFUL_WINDOW, FULL_WINDOW, LONGEST_PART, SHORTEST_WINDOW, SpeechEncoder
 from models.whisper_files import whisper_folder
 from onrecord.errors import OnRecordError
 from onrecord.language import pack
@@ -27,6 +27,8 @@ STYLE_ALLOWANCE = 1.5
 CONFIDENT = 0.45
 BEYOND_DOUBT = 0.62
 """The confidence asked of a sound that could as well be a cough, or that Whisper itself doubts is speech."""
+CLEAR = 0.75
+"""Below this confidence, a longer window often hears better. Single words gain most."""
 NO_SPEECH = 0.45
 SHORTEST_WORD = 0.25
 """Seconds. A faint sound this long could have been a softly spoken "no"."""
@@ -66,6 +68,10 @@ class Guess:
     @property
     def sound(self) -> bool:
         return self.confidence >= CONFIDENT and not self.ran_on and any(map(str.isalnum, self.text))
+
+    @property
+    def clear(self) -> bool:
+        return self.sound and self.confidence >= CLEAR and self.no_speech < NO_SPEECH and not self.repeats
 
     @property
     def repeats(self) -> bool:
@@ -110,7 +116,11 @@ class Recogniser:
 
     def _hear(self, samples: Samples, voiced: float, names: Sequence[str], wanted: Callable[[], bool]) -> Heard:
         # A word or two has nothing to outweigh a hint, and would be bent into one of the names.
-        first = guess = self._guess(samples, self.shortest_window, names if voiced > 0.7 else (), wanted)
+        names = names if voiced > 0.7 else ()
+        first = self._guess(samples, self.shortest_window, names, wanted)
+        if first and not first.clear and max(self.shortest_window, len(samples) / RATE) < CAREFUL_WINDOW / 2:
+            first = self._guess(samples, CAREFUL_WINDOW, names, wanted)
+        guess = first
         if guess and (guess.repeats or not guess.sound) and (guess.no_speech < NO_SPEECH or guess.ran_on):
             guess = self._guess(samples, FULL_WINDOW, (), wanted)
         if first is None or guess is None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from models.audio import RATE, Samples, silence
 
 # All in seconds.
-SHORTEST_WINDOW, FULL_WINDOW = 2.5, 30.0
+SHORTEST_WINDOW, CAREFUL_WINDOW, FULL_WINDOW = 2.5, 10.0, 30.0
 OWN_SILENCE = 1.0
 """Encoded together with the speech."""
 KEPT_SILENCE = 6.0

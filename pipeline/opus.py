@@ -7,6 +7,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
+from typing import Any
 
 import av
 from aiortc import MediaStreamTrack, RTCPeerConnection, RTCRtpSender
@@ -46,7 +47,7 @@ class Speaker(MediaStreamTrack):
     async def next_samples(self) -> bytes:
         """At most `size` of them. The rest of the frame is silence."""
 
-    async def recv(self) -> av.Packet:
+    async def recv(self) -> av.Packet[Any]:
         self.started = self.started or time.perf_counter()
         await asyncio.sleep(self.started + (self.sent + self.size) / self.rate - time.perf_counter())
         packet = self._encode((await self.next_samples()).ljust(2 * self.size, b"\0"))
@@ -54,7 +55,7 @@ class Speaker(MediaStreamTrack):
         self.sent += self.size
         return packet
 
-    def _encode(self, pcm: bytes) -> av.Packet:
+    def _encode(self, pcm: bytes) -> av.Packet[Any]:
         self._quiet_frames = self._quiet_frames + 1 if pcm == self._zeros else 0
         if self._quiet_frames > RINGS_FOR:
             return av.Packet(SILENT_PACKET)

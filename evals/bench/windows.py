@@ -1,7 +1,7 @@
 """What short Whisper windows cost in accuracy: the demo's suite, spoken, against the same with 30 s windows."""
 
 from collections import Counter
-from functools import partial
+from functools import lru_cache, partial
 from itertools import cycle
 
 from tqdm import tqdm
@@ -31,12 +31,12 @@ def measure(every: int) -> Report:
     calls = [(subject, script) for subject, scripts in suite.calls.items() for script in scripts]
     counts = {name: Counter[str]() for name in WINDOWS}
     with scratch_stage(settings, suite.now) as stage:
-        player = Player(stage, suite)
+        player, speech = Player(stage, suite), lru_cache(spoken)
 
         def say(voice: str, phone: bool, call: TextCall, text: str) -> Reply:
             if not any(map(str.isalnum, text)):
                 return call.say(text)
-            return call.hear(spoken(stage.agent.speller.words(text), voice, phone=phone), hearing)
+            return call.hear(speech(stage.agent.speller.words(text), voice, phone=phone), hearing)
 
         lines = zip(tqdm(calls, unit="call", leave=False, disable=None), cycle(CALLERS), cycle((False, True)))
         for (subject, script), voice, phone in lines:

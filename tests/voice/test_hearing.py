@@ -6,7 +6,7 @@ import pytest
 import soundfile
 
 from evals.speakers import VOICES, spoken
-from models import recogniser
+from models import speech_encoder
 from models.audio import RATE, WINDOW, read_audio, resample, silence
 from models.detector import Listener, Speech
 from models.echo import Echo
@@ -60,9 +60,21 @@ def test_speech_longer_than_whispers_window_is_heard_to_its_end(hearing):
 
 
 def test_a_window_so_short_that_whisper_repeats_itself_is_retried(hearing, monkeypatch):
-    monkeypatch.setattr(recogniser, "SHORTEST_WINDOW", 1)
-    monkeypatch.setattr(recogniser, "SILENCE_AFTER", 0)
-    assert hearing.hear_clip(spoken("Yes.")).text.lower().strip(".") == "yes"
+    monkeypatch.setattr(speech_encoder, "KEPT_SILENCE", 0)
+    assert hearing.hear_clip(spoken("Peter Brown.")).text.strip(".") == "Peter Brown"
+
+
+def test_the_kept_silence_is_what_stops_whisper_repeating_itself(hearing, monkeypatch):
+    lines = ["Peter Brown.", "Next Thursday.", "My name is Sam Carter.", "Eleven in the morning.", "Is it furnished?"]
+    clips = [np.concatenate([silence(0.3), spoken(line, voice)]) for line in lines for voice in VOICES]
+
+    def unclear():
+        guesses = [hearing.recogniser._guess(clip, speech_encoder.SHORTEST_WINDOW, (), lambda: True) for clip in clips]
+        return sum(guess.repeats or guess.ran_on for guess in guesses)
+
+    assert unclear() == 0
+    monkeypatch.setattr(speech_encoder, "KEPT_SILENCE", 0)
+    assert unclear() >= 3
 
 
 @pytest.mark.parametrize(
