@@ -6,6 +6,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from uuid import uuid4
@@ -14,18 +15,20 @@ from models.audio import Samples, from_pcm, to_pcm
 from models.cache import cache_folder
 from models.voice import VOICE_RATE, Voice
 from onrecord.errors import OnRecordError
-from onrecord.sentence import Sentence
+from onrecord.sentence import Sentence, Source
 
 log = logging.getLogger(__name__)
 
 MOST_SENTENCES = 1500
 MOST_BYTES = 400_000_000
 """For each voice, over all agents."""
+REMEMBERED = 64
+IMPERSONAL_TOOLS = ("catalog", "schedule", "search", "slots")
 
 
 class Recordings:
-    """Only `render_ahead` writes to disk, so a sentence with a caller's name or number is never kept. A recording is
-    found by its exact words, so a changed figure is never spoken from an old one."""
+    """Only `render_ahead` writes to disk. The latest other sentences stay in memory, unless they could hold a caller's
+    name or number. A recording is found by its exact words, so a changed figure is never spoken from an old one."""
 
     def __init__(self, voice: Voice) -> None:
         self._voice = voice
@@ -34,11 +37,16 @@ class Recordings:
         self._change = threading.Condition()
         self._calls = 0
         self._stopped = False
+        self._recent = lru_cache(REMEMBERED)(
+            lambda speech, pace: to_pcm(voice.say(Sentence(speech, Source("tool", "recording"), speech), pace))
+        )
 
     def say(self, sentence: Sentence, pace: float = 1.0) -> Samples:
         if pace == 1:
             with suppress(OSError):
                 return from_pcm(self._file(sentence).read_bytes())
+        if sentence.source.kind != "tool" or sentence.source.name in IMPERSONAL_TOOLS:
+            return from_pcm(self._recent(sentence.speech, pace))
         return self._voice.say(sentence, pace)
 
     @contextmanager

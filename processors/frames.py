@@ -1,6 +1,7 @@
 """What the stages hand to one another. None is a `TextFrame`, so no stock service would ever speak one."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pipecat.frames.frames import DataFrame, SystemFrame
@@ -39,7 +40,8 @@ class SpeechFrame(DataFrame):
 
     speech: Speech
     asking: Asking | None
-    wanted: bool = True
+    outdated: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set when the caller goes on, or nothing else waits for the result."""
     heard: Heard | None = None
     seconds: float = 0.0
 

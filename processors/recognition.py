@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from functools import partial
 
 from pipecat.frames.frames import Frame
 from pipecat.processors.frame_processor import FrameDirection, FrameProcessor
@@ -27,18 +28,25 @@ class Recognition(FrameProcessor):
         await super().process_frame(frame, direction)
         if not isinstance(frame, SpeechFrame):
             await self.push_frame(frame, direction)
-        elif frame.wanted:
+        elif not frame.outdated.is_set():
             start = time.perf_counter()
             frame.heard = await self._hear(frame)
             frame.seconds = time.perf_counter() - start
             await self.push_frame(frame, FrameDirection.UPSTREAM)
 
     async def _hear(self, frame: SpeechFrame) -> Heard:
-        """With a broken recogniser every turn is a mumble, which leads the caller to a route by the keypad."""
-        hearing = off_loop(self._hearing.hear, frame.speech, frame.asking, self._names, lambda: frame.wanted)
+        """Outdated work is not waited for, or the rest of the sentence would queue behind the other calls twice. With a
+        broken recogniser every turn is a mumble, which leads the caller to a route by the keypad."""
+        hear = partial(self._hearing.hear, frame.speech, frame.asking, self._names, lambda: not frame.outdated.is_set())
+        hearing, outdated = asyncio.create_task(off_loop(hear)), asyncio.create_task(frame.outdated.wait())
         try:
-            return await asyncio.wait_for(hearing, STUCK + frame.speech.voiced)
+            async with asyncio.timeout(STUCK + frame.speech.voiced):
+                await asyncio.wait([hearing, outdated], return_when=asyncio.FIRST_COMPLETED)
+            if hearing.done():
+                return hearing.result()
         except Exception as error:
             log.error("The recogniser failed: %s", type(error).__name__)
-            frame.wanted = False
-            return Heard("mumble", whole=False)
+        finally:
+            frame.outdated.set()
+            hearing.cancel()
+        return Heard("mumble", whole=False)

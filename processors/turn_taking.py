@@ -150,8 +150,8 @@ class TurnTaking(FrameProcessor):
         utterance.last_voice = time.perf_counter()
         self._withdraw()
         stretch = self._listener.stretches[-1]
-        if outdated := utterance.recognitions.pop(stretch, None):
-            outdated.wanted = False
+        if recognition := utterance.recognitions.pop(stretch, None):
+            recognition.outdated.set()
         goes_on = utterance.answered is not None and not self._latest.begun
         enough = ECHO_FOUND if self._listener.may_be_echo else BARGE_IN
         if goes_on or (min(utterance.voiced, stretch.voiced) >= enough and stretch.peak >= SURE):

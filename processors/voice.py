@@ -24,6 +24,8 @@ BETWEEN_SENTENCES = 0.28
 AFTER_REPLY = 0.08
 """Allows for the way to the caller's ear, so that a yes which overlaps the last word is not taken to follow it."""
 REWIND = 1.0
+AHEAD = 6.0
+"""With this much waiting to be played, the next sentence is not made yet. The caller may never hear it."""
 
 
 class Voice(FrameProcessor):
@@ -112,6 +114,8 @@ class Voice(FrameProcessor):
                 clips.remove(clip)
                 continue
             if clip.samples is None:
+                while sum(made.seconds - made.played for made in clips if made.samples is not None) > AHEAD:
+                    await asyncio.sleep(0.1)
                 with exchange.timing("voice") if clip is clips[0] else nullcontext():
                     clip.samples = await self._sound_of(clip.sentence, pace)
             if clip.samples is None:
