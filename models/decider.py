@@ -53,11 +53,14 @@ class Decider:
                 f"The decision model could not be loaded: {error}. Check [models] in agent.toml."
             ) from error
         self._vocabulary = llama_cpp.llama_model_get_vocab(self._llama.model)
-        self._prefix, self._lock = prefix, threading.Lock()
+        self._prefix, self._lock, self._threads = prefix, threading.Lock(), THREADS
         self._logits = lru_cache(REMEMBERED)(self._evaluate)
         self.ending: Callable[[str], Ending] = cache(partial(Ending, self._llama))
         """For a language. Made only once spoken calls need it."""
         self._feed(self._llama.tokenize(prefix.encode()))
+
+    def share_cores(self, crowded: bool) -> None:
+        self._threads = 1 if crowded else THREADS
 
     def choose(self, ballot: Ballot) -> Vote:
         with self._turn():
@@ -120,6 +123,7 @@ class Decider:
             shared = 0  # a recurrent model cannot forget only the end
             llama_cpp.llama_memory_clear(llama_cpp.llama_get_memory(self._llama.ctx), True)
         self._llama.n_tokens = shared
+        llama_cpp.llama_set_n_threads(self._llama.ctx, self._threads, self._threads)
         self._llama.eval(tokens[shared:])
 
 

@@ -80,13 +80,15 @@ class Guess:
 
 
 class Recogniser:
-    """Shared by all calls, which take turns: two recognitions at once would both be late."""
+    """Shared by all calls. The threads are divided among `at_once` recognitions, and any more wait their turn."""
 
-    def __init__(self, settings: ModelSettings, language: str) -> None:
+    def __init__(self, settings: ModelSettings, language: str, at_once: int = 1) -> None:
         require_device(settings.device)
         folder = whisper_folder(settings.recogniser)
         try:
-            self._model = WhisperModel(str(folder), device=settings.device, compute_type="int8", cpu_threads=THREADS)
+            self._model = WhisperModel(
+                str(folder), settings.device, compute_type="int8", cpu_threads=THREADS // at_once, num_workers=at_once
+            )
         except (RuntimeError, ValueError) as error:
             raise OnRecordError(
                 f"Could not load the recogniser {settings.recogniser} on {settings.device}: {error}\n"
@@ -96,7 +98,7 @@ class Recogniser:
             raise OnRecordError(f"The recogniser {settings.recogniser} lacks {language!r}. Try openai/whisper-base.")
         self._tokenizer = Tokenizer(self._model.hf_tokenizer, self._model.model.is_multilingual, "transcribe", language)
         self._plain_sentence = pack(language, "speech")["recognition"]["plain_sentence"]
-        self._encoder, self._turn = SpeechEncoder(self._model), threading.Lock()
+        self._encoder, self._turn = SpeechEncoder(self._model), threading.Semaphore(at_once)
         self.shortest_window = SHORTEST_WINDOW
 
     def hear(self, speech: Speech, names: Sequence[str] = (), wanted: Callable[[], bool] = lambda: True) -> Heard:

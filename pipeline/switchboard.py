@@ -2,7 +2,9 @@
 
 import asyncio
 import threading
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 from pipecat.transports.base_transport import BaseTransport
 from prometheus_client import Counter
@@ -10,7 +12,7 @@ from prometheus_client import Counter
 from models.decider import Decider
 from models.hearing import Hearing
 from models.loading import load_agent
-from models.priority import give_way, switch_threads_promptly
+from models.priority import give_way, is_crowd, switch_threads_promptly
 from models.recordings import Recordings
 from models.voice import Voice
 from onrecord.agent import Agent
@@ -30,6 +32,7 @@ class Switchboard(Lines):
     def __init__(self, agent: Agent, hearing: Hearing, recordings: Recordings, capacity: int) -> None:
         super().__init__(agent.settings, capacity)
         self.agent, self._hearing, self._recordings = agent, hearing, recordings
+        self._talking = 0
         if isinstance(agent.decider, Decider):
             hearing.ending = agent.decider.ending(agent.settings.language).chance
         self._rendering = threading.Thread(target=recordings.render_ahead, args=[agent.known_sentences], daemon=True)
@@ -58,10 +61,25 @@ class Switchboard(Lines):
         operator: Operator | None = None,
     ) -> None:
         CALLS.labels(channel).inc()
-        with self._recordings.live_call():
+        with self._recordings.live_call(), self._sharing_cores():
             names = await off_loop(self.agent.vocabulary)
             async with Session.of(await off_loop(Call, self.agent, channel, page, caller, operator)) as session:
                 await self.carry(spoken_call(transport, session, self._hearing, self._recordings, names, page), hung_up)
+
+    @contextmanager
+    def _sharing_cores(self) -> Iterator[None]:
+        def count(change: int) -> None:
+            self._talking += change
+            crowded = is_crowd(self._talking, self.settings.models.device)
+            self._hearing.share_cores(crowded)
+            if isinstance(self.agent.decider, Decider):
+                self.agent.decider.share_cores(crowded)
+
+        count(+1)
+        try:
+            yield
+        finally:
+            count(-1)
 
     def stop_rendering(self) -> None:
         """Python must not exit while a thread is inside the synthesiser."""
