@@ -19,6 +19,9 @@ AUDIBLE = 300
 PATIENCE = 90
 """Seconds to wait for anything."""
 
+# Made anew for each call, it would stall the other callers' sound.
+_TRUSTED = httpx.create_ssl_context(trust_env=False)
+
 Message = dict[str, Any]
 
 
@@ -92,7 +95,7 @@ async def dial(url: str, shows_cards: bool = True) -> AsyncIterator[WebCaller]:
     caller = WebCaller(shows_cards)
     try:
         await caller.connection.setLocalDescription(await caller.connection.createOffer())
-        async with httpx.AsyncClient(trust_env=False, timeout=PATIENCE) as client:
+        async with httpx.AsyncClient(trust_env=False, verify=_TRUSTED, timeout=PATIENCE) as client:
             response = await client.post(f"{url}/calls", json={"sdp": caller.connection.localDescription.sdp})
         answer = RTCSessionDescription(response.raise_for_status().json()["sdp"], "answer")
         await caller.connection.setRemoteDescription(answer)

@@ -9,6 +9,7 @@ from evals.bench.answers import summarise
 from evals.bench.common import AT_ONCE, demo_server, megabytes, print_spreads, print_target
 from evals.bench.timed_calls import Script, Timed, play_script, scripts
 from evals.web_caller import WebCaller, dial
+from pipeline.memory import settle
 from pipeline.terminal import print_line
 from processors.voice import BETWEEN_SENTENCES, CHUNK
 
@@ -20,6 +21,7 @@ AUDIBLE_GAP = 0.1
 def measure(every: int) -> Report:
     played = scripts()
     with demo_server() as server:
+        settle()
         results, delays = asyncio.run(_callers(server.url, played, -(-TURNS_EACH // every)))
         memory = megabytes(server)
     return summarise(results) | {

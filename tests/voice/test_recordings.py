@@ -33,6 +33,19 @@ def test_known_sentences_come_from_disk_and_no_other_is_kept(recordings, voice, 
     assert np.allclose(Recordings(voice).say(KNOWN[0]), fresh, atol=1e-3)
 
 
+def test_a_recent_sentence_is_remembered_unless_it_could_name_a_caller(recordings, monkeypatch):
+    hours, name = (
+        Sentence("We open at nine.", Source("tool", tool), "We open at nine.") for tool in ("schedule", "draft")
+    )
+    first = recordings.say(hours)
+    recordings.say(name)
+    monkeypatch.delattr(Voice, "say")
+    assert np.array_equal(recordings.say(hours), first)
+    for unknown in (name, Sentence("We open at ten.", hours.source, "We open at ten.")):
+        with pytest.raises(AttributeError):
+            recordings.say(unknown)
+
+
 def test_rendering_waits_for_live_calls(recordings):
     rendering = threading.Thread(target=recordings.render_ahead, args=[lambda: KNOWN])
     with recordings.live_call():

@@ -7,9 +7,10 @@ import httpx
 import psutil
 import pytest
 
+from evals.bench.timed_calls import Line, Script, call_onrecord
 from evals.serving import ONRECORD, running_server
 from evals.speakers import spoken
-from evals.web_caller import dial
+from evals.web_caller import WebCaller, dial
 from onrecord.store.database import open_store
 from onrecord.store.ledger import Ledger
 from pipeline.webrtc import without_candidates
@@ -109,6 +110,21 @@ async def test_finished_calls_leave_no_threads_behind(server):
     assert await threads_after(4) < before + 10
 
 
+async def test_the_benchmark_counts_the_wait_for_the_turn_to_end_and_not_the_greeting(server):
+    await all_lines_free(server)
+    (timed,) = await call_onrecord(server.url, Script([Line("quote", spoken("How much is Maple House?"))], {}))
+    assert "Maple House" in timed.heard and not timed.cut_off
+    assert timed.answer_ms > timed.stages["silence_ms"] / 2 > 100
+
+
+async def test_an_offer_without_opus_is_refused(server, client):
+    await all_lines_free(server)
+    connection = WebCaller(shows_cards=False).connection
+    offer = (await connection.createOffer()).sdp
+    await connection.close()
+    assert client.post("/calls", json={"sdp": offer.replace("opus/48000/2", "G722/8000")}).status_code == 400
+
+
 async def test_the_screen_is_mentioned_only_once_the_page_has_shown_the_cards(server, demo):
     async def search(question, shows_cards):
         async with dial(server.url, shows_cards) as caller:
@@ -125,7 +141,7 @@ async def test_the_screen_is_mentioned_only_once_the_page_has_shown_the_cards(se
     for question, playback, notes in ((shown, "heard", []), (unshown, "unplayed", ["cards_not_shown"])):
         call = calls[question]
         assert [said.playback for said in ledger.exchanges(call)[1].sentences if "screen" in said.text] == [playback]
-        assert [event.event for event in ledger.events(call)] == notes
+        assert [event.event for event in ledger.events(call) if event.event != "aside"] == notes
         assert server.log.read_text().count(f"Call {call}: the page did not show") == len(notes)
 
 
