@@ -61,7 +61,10 @@ class WebCall:
             if re.findall(r"^m=(\w+)", self._offer, re.MULTILINE) != ["audio", "application"]:
                 raise ValueError("The offer has other tracks")
             await self._connection.initialize(without_candidates(self._offer), "offer")
-            self.answer.set_result(str(self._connection.pc.localDescription.sdp))
+            answer = str(self._connection.pc.localDescription.sdp)
+            if "opus/48000" not in answer.lower():
+                raise ValueError("The offer has no Opus")
+            self.answer.set_result(answer)
             return True
         except OnRecordError as error:
             self.answer.set_exception(error)
