@@ -1,7 +1,7 @@
 """Voice detection and recognition together, as every call needs them."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -22,21 +22,17 @@ def attune(listener: Listener, asking: Asking | None) -> None:
 
 
 class Hearing:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, crowds: bool = False) -> None:
+        """For `crowds` there is a second recogniser, which hears several callers side by side. It gives way to the
+        voice too: a sentence that is due matters more than a turn that has only just ended."""
         self.detector = Detector()
-        self.recogniser = Recogniser(settings.models, settings.language)
-        self._settings, self._crowded = settings, False
-        self._side_by_side: Future[Recogniser] | None = None
+        with ThreadPoolExecutor(1, initializer=give_way) as loader:
+            second = loader.submit(Recogniser, settings.models, settings.language, THREADS) if crowds else None
+            self.recogniser = Recogniser(settings.models, settings.language)
+        self._side_by_side = second.result() if second else self.recogniser
+        self.crowded = False
         self.ending: Chance | None = None
         """Set where there is a decision model, whose weights it shares."""
-
-    def share_cores(self, crowded: bool) -> None:
-        """For a crowd there is a second recogniser, loaded when the first crowd comes."""
-        self._crowded = crowded
-        if crowded and not self._side_by_side:
-            loader = ThreadPoolExecutor(1, initializer=give_way)
-            self._side_by_side = loader.submit(Recogniser, self._settings.models, self._settings.language, THREADS)
-            loader.shutdown(wait=False)
 
     def hear_clip(self, samples: Samples, asking: Asking | None = None, names: Sequence[str] = ()) -> Heard:
         """A whole turn at once."""
@@ -49,8 +45,6 @@ class Hearing:
     def hear(
         self, speech: Speech, asking: Asking | None, names: Sequence[str], wanted: Callable[[], bool] = lambda: True
     ) -> Heard:
-        spare = self._side_by_side
-        ready = self._crowded and spare and spare.done() and not spare.exception()
-        recogniser = spare.result() if spare and ready else self.recogniser
+        recogniser = self._side_by_side if self.crowded else self.recogniser
         # A caller's own name, number or consent must not be bent towards the catalog's names.
         return recogniser.hear(speech, () if asking in ("name", "phone", "code", "confirm") else names, wanted)

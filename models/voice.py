@@ -11,6 +11,7 @@ from piper_tts import PiperConfig, PiperVoice, SynthesisConfig
 
 from models.audio import THREADS, Samples, onnx_session, resample, silence
 from models.cache import prepared, published
+from models.priority import give_way
 from onrecord.errors import OnRecordError
 from onrecord.sentence import Sentence
 
@@ -50,16 +51,17 @@ class Voice:
 
     def __init__(self, name: str, *, steady: bool = False) -> None:
         self.file = voice_file(name)
+        # The allocator keeps a heap for each thread, and each that synthesised would grow by some 100 MB.
+        self._thread = ThreadPoolExecutor(1, "voice", give_way)
         try:
             config = PiperConfig.from_dict(json.loads(Path(f"{self.file}.json").read_bytes()))
-            self._piper = PiperVoice(session=onnx_session(self.file, THREADS), config=config)
+            session = self._thread.submit(onnx_session, self.file, THREADS).result()
+            self._piper = PiperVoice(session=session, config=config)
         except Exception as error:
             raise OnRecordError(
                 f"Could not load the voice {name}: {error}\nIt needs an .onnx file with its .onnx.json beside it."
             ) from error
         self._noise = 0.0 if steady else None
-        # The allocator keeps a heap for each thread, and each that synthesised would grow by some 100 MB.
-        self._thread = ThreadPoolExecutor(1, "voice")
 
     def say(self, sentence: Sentence, pace: float = 1.0) -> Samples:
         """The sentence at `VOICE_RATE`, with no silence around it."""

@@ -42,9 +42,11 @@ class Switchboard(Lines):
         """Loads the models, and starts rendering speech ahead."""
         switch_threads_promptly()
         with ThreadPoolExecutor(2, initializer=give_way) as pool:
-            hearing, loading = pool.submit(Hearing, settings), pool.submit(load_agent, settings)
+            hearing = pool.submit(Hearing, settings, is_crowd(capacity, settings.models.device))
+            loading = pool.submit(load_agent, settings)
             voice, agent = Voice(settings.models.voice), loading.result()
-            # Patterns are compiled as they are first needed, which the first caller should not wait for.
+            # Patterns and the voice's lexicon are loaded as they are first needed, which no caller should wait for.
+            voice.say(agent.wording.phrase("holding"))
             Call(agent).ground(Turn(pack(settings.language, "speech")["recognition"]["plain_sentence"]))
         hearing.result().recogniser.warm()
         switchboard = cls(agent, hearing.result(), Recordings(voice), capacity)
@@ -71,7 +73,7 @@ class Switchboard(Lines):
         def count(change: int) -> None:
             self._talking += change
             crowded = is_crowd(self._talking, self.settings.models.device)
-            self._hearing.share_cores(crowded)
+            self._hearing.crowded = crowded
             if isinstance(self.agent.decider, Decider):
                 self.agent.decider.share_cores(crowded)
 

@@ -21,7 +21,7 @@ def demo():
 
 @pytest.fixture(scope="session")
 def hearing(demo):
-    return Hearing(demo)
+    return Hearing(demo, crowds=True)
 
 
 @pytest.fixture(scope="session")

@@ -26,15 +26,14 @@ async def test_a_crowd_gets_the_same_answers_from_single_threads_until_it_leaves
     monkeypatch.setattr(priority, "CALLS_A_CORE", 1.5 / os.process_cpu_count())
     decider, question = switchboard.agent.decider, "How much is the rent for Maple House?"
     async with phone(switchboard) as first:
-        assert not hearing._crowded
+        assert not hearing.crowded
         async with phone(switchboard) as second:
-            await asyncio.wrap_future(hearing._side_by_side)
             with monkeypatch.context() as patch:
                 patch.setattr(hearing, "recogniser", None)
                 replies = await asyncio.gather(*(line.reply_to(line.play(question)) for line in (first, second)))
             assert [reply.detail["item"] for reply in replies] == ["AF106", "AF106"]
             assert decider._threads == 1
-        assert not hearing._crowded
+        assert not hearing.crowded
 
 
 async def test_the_rest_of_a_sentence_does_not_wait_for_the_recognition_of_its_start(switchboard, hearing, monkeypatch):
