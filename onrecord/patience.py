@@ -16,8 +16,8 @@ Chance = Callable[[str], float | None]
 FINISHED = 0.25
 UNSURE = 0.7
 UNFINISHED = 1.5
-WAITS = {-1.2: UNSURE, 0.0: 0.54, 1.1: 0.44, 2.0: 0.33, 2.6: FINISHED}
-"""Seconds, by the log-odds that the turn is over."""
+WAITS = {-1.2: UNSURE, 0.0: 0.54, 1.1: 0.48}
+"""Seconds, by the log-odds that the turn is over. A whole sentence is often the first half of a longer one."""
 
 
 def patience(ear: Ear, state: State, text: str, chance: Chance | None = None) -> float:
@@ -33,7 +33,7 @@ def patience(ear: Ear, state: State, text: str, chance: Chance | None = None) ->
     if trails_off or last.word in ear.tongue.data["patience"]["unfinished"]:
         return UNSURE if last.in_question else UNFINISHED
     words = len(utterance.tokens)
-    if (state.last.asking or state.last.offer or hear_yes(utterance)) and words <= 3:
+    if (state.last.asking or state.last.offer or hear_yes(utterance)) and words <= 3 and not last.in_question:
         return FINISHED
     if chance and (stops := chance(text)) is not None:
         # A few words that nobody asked for are more often a beginning than the model thinks.

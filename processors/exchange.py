@@ -15,6 +15,9 @@ from onrecord.sentence import Sentence
 from onrecord.turn import Playback, Reply
 from processors.session import Session
 
+LAST_WORD, LAST_SYLLABLE = 0.5, 0.15
+"""Seconds."""
+
 
 def _pending() -> asyncio.Future[Any]:
     return asyncio.get_running_loop().create_future()
@@ -74,10 +77,15 @@ class Exchange:
         return any(clip.played > 0.1 for clip in self.clips or ())
 
     @property
-    def seconds_left(self) -> float:
+    def nearly_done(self) -> bool:
+        """Whether the agent finishes rather than gives way. An answer or a thank-you often overlaps the last word of a
+        question or a confirmation. Speech over a plain statement is an interruption, up to its last syllable."""
         if self.clips is None:
-            return math.inf
-        return sum(clip.seconds - clip.played for clip in self.clips if clip.playback != "heard")
+            return False
+        left = sum(clip.seconds - clip.played for clip in self.clips if clip.playback != "heard")
+        tells = self.reply and self.reply.action in ("answer", "quote", "search") and not self.reply.asking
+        asks = any(clip.sentence.text.endswith("?") for clip in self.clips[-1:])
+        return left <= (LAST_SYLLABLE if tells and not asks else LAST_WORD)
 
     async def shows_cards(self) -> bool:
         return self.cards_shown is not None and await asyncio.shield(self.cards_shown)

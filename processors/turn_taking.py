@@ -36,8 +36,6 @@ BARGE_IN = 0.09
 """Voice that stops the agent, before anyone knows what it says."""
 ECHO_FOUND = 0.45
 """The same in the greeting's first second. Its echo may have to fill a whole block before it is recognised."""
-NEARLY_DONE = 0.5
-"""With this little left to say, the agent finishes."""
 GOES_ON_WITHIN = 1.0
 """A caller who speaks again this soon had only paused, even if the answer has begun."""
 TOO_LATE_TO_ASK = 0.4
@@ -199,7 +197,7 @@ class TurnTaking(FrameProcessor):
             )
             if not self._is_last_word(latest):
                 return
-        talking = self._latest.seconds_left > NEARLY_DONE
+        talking = not self._latest.nearly_done
         if not utterance.retracted and (
             heard.kind == "noise" or heard.text == utterance.answered or (murmur and talking)
         ):
@@ -233,7 +231,7 @@ class TurnTaking(FrameProcessor):
         await self.push_frame(TurnFrame(exchange, turn))
 
     async def _hold(self) -> None:
-        if not self._holding and self._latest.seconds_left > NEARLY_DONE:
+        if not self._holding and not self._latest.nearly_done:
             self._holding = True
             await self.push_frame(HoldFrame(self._latest))
 

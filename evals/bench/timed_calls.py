@@ -89,7 +89,8 @@ async def speak(caller: WebCaller, line: Line) -> Timed:
     if any(first - 0.1 < sound <= first for sound in caller.sounds):
         gaps = (end for end, start in pairwise(caller.sounds) if start > first and start - end > LONGEST_BREATH)
         timed.stop_ms = 1000 * max(0, next(gaps, last) + FRAME - first)
-    progress(f"{timed.answer_ms:6.0f} ms  {reply['action']:16}  {timed.heard}")
+    remarks = " (cut off)" * timed.cut_off + (f" (gave way in {timed.stop_ms:.0f} ms)" if timed.stop_ms else "")
+    progress(f"{timed.answer_ms:6.0f} ms  {reply['action']:16}  {timed.heard}{remarks}")
     return timed
 
 

@@ -23,13 +23,19 @@ def test_a_fragment_is_waited_for_whatever_stop_the_recogniser_gave_it(agent, ch
 
 @pytest.mark.parametrize("words", ["How much does it cost to replace a lost key?", "Do you have any houses for sale?"])
 def test_a_whole_question_is_answered_promptly(agent, chance, words):
-    assert Call(agent).patience(words, chance) < 0.4
+    assert Call(agent).patience(words, chance) < 0.5
 
 
 def test_a_short_answer_to_the_agents_question_needs_no_model(agent):
     call = Call(agent)
     assert call.respond("I would like to visit Willow Court.").asking == "date"
     assert call.patience("Next Tuesday.", lambda _: 0.0) == FINISHED
+
+
+def test_the_start_of_a_question_is_not_taken_for_a_short_answer(agent, chance):
+    call = Call(agent)
+    assert call.respond("I would like to visit Willow Court.").asking == "date"
+    assert call.patience("How long does?", chance) > FINISHED + 0.2
 
 
 def test_one_turn_leaves_no_trace_in_the_next(chance):

@@ -8,7 +8,9 @@ import pytest
 
 from evals.speakers import spoken
 from models.recordings import Recordings
+from onrecord.call import Call
 from processors import turn_taking
+from processors.exchange import Clip, Exchange
 from tests.voice import sounds
 from tests.voice.line import FAST, phone
 
@@ -82,6 +84,17 @@ async def test_the_agent_stops_while_the_caller_is_still_saying_wait(switchboard
     playback = line.playback(read_back.number)
     cut = playback.index("cut")
     assert playback == ["heard"] * cut + ["cut"] + ["unplayed"] * (len(playback) - cut - 1)
+
+
+@pytest.mark.parametrize(
+    ("words", "finishes"), [("How much is the rent for Maple House?", False), ("Can I visit Willow Court?", True)]
+)
+async def test_the_last_word_of_a_question_is_finished_but_not_that_of_a_statement(agent, words, finishes):
+    reply, exchange = Call(agent).respond(words), Exchange(None)
+    exchange.answered.set_result(reply)
+    exchange.clips = [last := Clip(0, reply.sentences[-1], seconds=2.0)]
+    for last.played, done in [(1.0, False), (1.6, finishes), (1.9, True)]:
+        assert exchange.nearly_done == done
 
 
 async def test_a_clipped_no_is_heard(switchboard):
