@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from onrecord.dialogue.state import State
-from onrecord.hearing.consent import hear_yes
+from onrecord.hearing.consent import hear_no, hear_yes
 from onrecord.hearing.contact import hear_digits, phone_progress
 from onrecord.hearing.ear import Ear
 
@@ -16,7 +16,7 @@ Chance = Callable[[str], float | None]
 FINISHED = 0.25
 UNSURE = 0.7
 UNFINISHED = 1.5
-WAITS = {-1.2: UNSURE, 0.0: 0.54, 1.1: 0.48}
+WAITS = {-1.2: UNSURE, 1.0: 0.6, 2.0: 0.48, 3.0: 0.44}
 """Seconds, by the log-odds that the turn is over. A whole sentence is often the first half of a longer one."""
 
 
@@ -33,7 +33,8 @@ def patience(ear: Ear, state: State, text: str, chance: Chance | None = None) ->
     if trails_off or last.word in ear.tongue.data["patience"]["unfinished"]:
         return UNSURE if last.in_question else UNFINISHED
     words = len(utterance.tokens)
-    if (state.last.asking or state.last.offer or hear_yes(utterance)) and words <= 3 and not last.in_question:
+    answers = state.last.asking or hear_yes(utterance) or (state.last.offer and hear_no(utterance))
+    if answers and words <= 3 and not last.in_question:
         return FINISHED
     if chance and (stops := chance(text)) is not None:
         # A few words that nobody asked for are more often a beginning than the model thinks.

@@ -1,6 +1,7 @@
 """Decides when the caller's turn has ended, and when the agent must give way."""
 
 import asyncio
+import math
 import time
 from collections import deque
 from dataclasses import dataclass, field, replace
@@ -34,8 +35,10 @@ AFTER_MUMBLE = 0.6
 BEFORE_RESUMING = 0.35
 BARGE_IN = 0.09
 """Voice that stops the agent, before anyone knows what it says."""
+UNSURE_BARGE_IN = 0.15
+"""The same for a voice that the detector is not yet sure of, such as a soft "do you"."""
 ECHO_FOUND = 0.45
-"""The same in the greeting's first second. Its echo may have to fill a whole block before it is recognised."""
+"""A sure voice in the greeting's first second. Its echo may have to fill a whole block before it is recognised."""
 GOES_ON_WITHIN = 1.0
 """A caller who speaks again this soon had only paused, even if the answer has begun."""
 TOO_LATE_TO_ASK = 0.4
@@ -151,8 +154,8 @@ class TurnTaking(FrameProcessor):
         if recognition := utterance.recognitions.pop(stretch, None):
             recognition.outdated.set()
         goes_on = utterance.answered is not None and not self._latest.begun
-        enough = ECHO_FOUND if self._listener.may_be_echo else BARGE_IN
-        if goes_on or (min(utterance.voiced, stretch.voiced) >= enough and stretch.peak >= SURE):
+        if_sure, if_unsure = (ECHO_FOUND, math.inf) if self._listener.may_be_echo else (BARGE_IN, UNSURE_BARGE_IN)
+        if goes_on or min(utterance.voiced, stretch.voiced) >= (if_sure if stretch.peak >= SURE else if_unsure):
             await self._hold()
         if sum(stretch.seconds for stretch in self._listener.stretches) > LONGEST_SPEECH:
             await self._enter(Turn("", "mumble"))

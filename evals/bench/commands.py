@@ -29,6 +29,7 @@ MONOLOGUE = (
     "My wife has been offered a job at the hospital and she starts in a couple of months.",
     "We came over last weekend and walked around, and we both liked the town very much.",
     "We do not want to buy anything until we know the area a good deal better.",
+    "The children are still small, so they will not need a school for another year or two.",
     "Her sister lives close by and she was the one who told us to give you a ring.",
     "So what I am really after is a house to rent with a garden.",
 )

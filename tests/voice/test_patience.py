@@ -38,6 +38,13 @@ def test_the_start_of_a_question_is_not_taken_for_a_short_answer(agent, chance):
     assert call.patience("How long does?", chance) > FINISHED + 0.2
 
 
+def test_after_an_offer_only_a_yes_or_a_no_is_a_short_answer(agent, chance):
+    call = Call(agent)
+    assert call.respond("Can you recommend a good restaurant?").route and call.state.last.offer
+    assert [call.patience(words, chance) for words in ("Yes, please.", "No, thanks.")] == [FINISHED, FINISHED]
+    assert call.patience("I was hoping.", chance) > LONGEST_PAUSE - 0.1
+
+
 def test_one_turn_leaves_no_trace_in_the_next(chance):
     first = chance("Is there a garden?")
     assert 0 <= chance("word " * 500) <= 1

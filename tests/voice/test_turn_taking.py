@@ -97,6 +97,16 @@ async def test_the_last_word_of_a_question_is_finished_but_not_that_of_a_stateme
         assert exchange.nearly_done == done
 
 
+async def test_a_voice_that_the_detector_is_never_sure_of_stops_the_agent_too(switchboard, monkeypatch):
+    words = spoken("Do you have any flats for sale?")
+    monkeypatch.setattr(turn_taking, "SURE", 1.1)
+    async with phone(switchboard) as line:
+        read_back = await line.reach("confirm", slowly=True)
+        line.mouthpiece.queued = np.tile(words, 4)
+        await line.until(lambda: "cut" in line.playback(read_back.number))
+        assert len(line.mouthpiece.queued) > len(words)
+
+
 async def test_a_clipped_no_is_heard(switchboard):
     async with phone(switchboard) as line:
         await line.reach("confirm")
