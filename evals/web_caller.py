@@ -38,7 +38,7 @@ class Microphone(Speaker):
         self._queued = np.concatenate([self._queued, samples])
         return first, first + len(samples) / RATE
 
-    async def next_samples(self) -> bytes:
+    def next_samples(self) -> bytes:
         samples, self._queued = self._queued[: self.size], self._queued[self.size :]
         return to_pcm(samples) if len(samples) else b""
 

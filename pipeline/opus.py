@@ -44,13 +44,13 @@ class Speaker(MediaStreamTrack):
         self._codec.options = {"application": "lowdelay", "compression_level": "3"}
 
     @abstractmethod
-    async def next_samples(self) -> bytes:
+    def next_samples(self) -> bytes:
         """At most `size` of them. The rest of the frame is silence."""
 
     async def recv(self) -> av.Packet[Any]:
         self.started = self.started or time.perf_counter()
         await asyncio.sleep(self.started + (self.sent + self.size) / self.rate - time.perf_counter())
-        packet = self._encode((await self.next_samples()).ljust(2 * self.size, b"\0"))
+        packet = self._encode(self.next_samples().ljust(2 * self.size, b"\0"))
         packet.pts, packet.time_base = self.sent, Fraction(1, self.rate)
         self.sent += self.size
         return packet

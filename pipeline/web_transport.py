@@ -1,18 +1,19 @@
 """A Pipecat transport over a page's WebRTC connection."""
 
 import asyncio
-from collections import deque
-from contextlib import suppress
 
 from pipecat.frames.frames import (
     ClientConnectedFrame,
+    Frame,
     InputAudioRawFrame,
     InputTransportMessageFrame,
+    InterruptionFrame,
     OutputAudioRawFrame,
     OutputTransportMessageFrame,
     OutputTransportMessageUrgentFrame,
     StartFrame,
 )
+from pipecat.processors.frame_processor import FrameDirection
 from pipecat.transports.base_input import BaseInputTransport
 from pipecat.transports.base_output import BaseOutputTransport
 from pipecat.transports.base_transport import BaseTransport, TransportParams
@@ -20,7 +21,7 @@ from pipecat.transports.smallwebrtc.connection import SmallWebRTCConnection
 
 from models.audio import RATE, WINDOW
 from models.voice import VOICE_RATE
-from pipeline.opus import FRAME, Receiver, Speaker, attach
+from pipeline.opus import Receiver, Speaker, attach
 
 PARAMS = TransportParams(
     audio_in_enabled=True,
@@ -58,30 +59,40 @@ class WebInput(BaseInputTransport):
 
 
 class Replies(Speaker):
+    """Is given each sentence whole. Pipecat hands it over again chunk by chunk, which takes several turns of the event
+    loop for each. On a busy loop that falls behind, and then only the receipts are late and not the sound."""
+
     def __init__(self) -> None:
         super().__init__(VOICE_RATE)
-        self._frames: deque[bytes] = deque()
-        self._given, self._taken = asyncio.Event(), asyncio.Event()
+        self._unsent = bytearray()
+        self._ahead = 0
+        """Bytes sent, less bytes played."""
+        self._progress = asyncio.Event()
+
+    def expect(self, pcm: bytes) -> None:
+        self._unsent += pcm
+
+    def interrupt(self) -> None:
+        """Drops all that no `play` is waiting for."""
+        self._ahead = min(0, self._ahead)
+        del self._unsent[-self._ahead :]
 
     async def play(self, pcm: bytes) -> None:
         """Returns once the last of it is sent."""
-        self._frames.extend(pcm[start : start + 2 * self.size] for start in range(0, len(pcm), 2 * self.size))
-        self._taken.clear()
-        self._given.set()
-        try:
-            await self._taken.wait()
-        finally:
-            self._frames.clear()
+        self._ahead -= len(pcm)
+        if (unexpected := -self._ahead - len(self._unsent)) > 0:
+            self._unsent += pcm[-unexpected:]
+        while self._ahead < 0:
+            self._progress.clear()
+            await self._progress.wait()
 
-    async def next_samples(self) -> bytes:
-        if not self._frames and self._given.is_set():
-            # After a stall, packets fall due faster than the pipeline hands them over. Silence would split a word.
-            self._given.clear()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._given.wait(), FRAME)
-        if len(self._frames) == 1:
-            self._taken.set()
-        return self._frames.popleft() if self._frames else b""
+    def next_samples(self) -> bytes:
+        pcm = bytes(self._unsent[: 2 * self.size])
+        del self._unsent[: len(pcm)]
+        self._ahead += len(pcm)
+        if self._ahead >= 0:
+            self._progress.set()
+        return pcm
 
 
 class WebOutput(BaseOutputTransport):
@@ -92,6 +103,13 @@ class WebOutput(BaseOutputTransport):
     async def start(self, frame: StartFrame) -> None:
         await super().start(frame)
         await self.set_transport_ready(frame)
+
+    async def process_frame(self, frame: Frame, direction: FrameDirection) -> None:
+        if isinstance(frame, OutputAudioRawFrame) and frame.sample_rate == self.replies.rate:
+            self.replies.expect(frame.audio)
+        await super().process_frame(frame, direction)
+        if isinstance(frame, InterruptionFrame):
+            self.replies.interrupt()
 
     async def send_message(self, frame: OutputTransportMessageFrame | OutputTransportMessageUrgentFrame) -> None:
         self._connection.send_app_message(frame.message)

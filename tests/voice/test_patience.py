@@ -40,7 +40,8 @@ def test_the_start_of_a_question_is_not_taken_for_a_short_answer(agent, chance):
 
 def test_after_an_offer_only_a_yes_or_a_no_is_a_short_answer(agent, chance):
     call = Call(agent)
-    assert call.respond("Can you recommend a good restaurant?").route and call.state.last.offer
+    call.respond("What is the capital of Mongolia?")
+    assert call.state.last.offer and not call.asking
     assert [call.patience(words, chance) for words in ("Yes, please.", "No, thanks.")] == [FINISHED, FINISHED]
     assert call.patience("I was hoping.", chance) > LONGEST_PAUSE - 0.1
 

@@ -20,6 +20,8 @@ async def sent(samples, spare_frames=8):
     replies = Replies()
     replies.started = asyncio.get_running_loop().time() - 60
 
+    replies.expect(to_pcm(samples))
+
     async def hand_over():
         for start in range(0, len(samples), CHUNK):
             await replies.play(to_pcm(samples[start : start + CHUNK]))
@@ -50,6 +52,28 @@ async def test_words_survive_the_way_there_and_back(hearing):
 async def test_catching_up_after_a_stall_puts_no_silence_into_a_sound():
     loud = np.flatnonzero(np.abs(received(await sent(TONE))) > 0.2)
     assert (loud[-1] - loud[0]) / RATE == pytest.approx(1, abs=0.01)
+
+
+async def test_a_chunk_counts_as_played_only_once_it_is_sent_and_an_interruption_drops_the_rest():
+    replies, pcm = Replies(), to_pcm(TONE)
+    replies.expect(pcm)
+    playing = asyncio.create_task(replies.play(pcm[: 2 * CHUNK]))
+    first = replies.next_samples()
+    await asyncio.sleep(0)
+    replies.interrupt()
+    assert not playing.done()
+    replies.expect(reply := pcm[2:200])
+    assert first + replies.next_samples() == pcm[: 2 * CHUNK]
+    await playing
+    assert [replies.next_samples(), replies.next_samples()] == [reply, b""]
+
+
+async def test_sound_that_the_transport_adds_itself_is_sent_too():
+    replies, pcm = Replies(), to_pcm(TONE[: CHUNK // 2])
+    playing = asyncio.create_task(replies.play(pcm))
+    await asyncio.sleep(0)
+    assert replies.next_samples() == pcm
+    await playing
 
 
 async def test_the_ready_made_silent_packet_is_what_the_encoder_would_send():
