@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 LONGEST_CALL, LONGEST_IDLE = 30 * 60, 5 * 60
 """Seconds. A forgotten page must not keep a line for ever."""
+MOST_UNCOLLECTED = 20
+"""Finished calls whose memory waits for a quiet moment. Freeing it holds up the sound of those in progress."""
 
 TURNED_AWAY = Counter("onrecord_calls_turned_away", "Calls that were given no line.", ["channel", "reason"])
 FAILED = Counter("onrecord_calls_failed", "Calls that ended because a stage or the connection failed.", ["reason"])
@@ -30,6 +32,7 @@ class Lines(ABC):
         self.settings, self.capacity = settings, capacity
         self._busy: set[asyncio.Task[None]] = set()
         self._closing = asyncio.Event()
+        self._uncollected = 0
         self.draining = False
         """Calls in progress go on, and no new one is taken."""
 
@@ -69,7 +72,10 @@ class Lines(ABC):
         self._busy.discard(line)
         if not line.cancelled() and (error := line.exception()):
             _report(error)
-        asyncio.get_running_loop().run_in_executor(None, memory.release)
+        self._uncollected += 1
+        if not self._busy or self._uncollected >= MOST_UNCOLLECTED:
+            self._uncollected = 0
+            asyncio.get_running_loop().run_in_executor(None, memory.release)
 
     async def close(self) -> None:
         """Hangs up on everyone. A write that has begun is finished first."""

@@ -1,6 +1,7 @@
 """Eight callers at once, each taking a turn every ten seconds."""
 
 import asyncio
+import gc
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -9,7 +10,6 @@ from evals.bench.answers import summarise
 from evals.bench.common import AT_ONCE, demo_server, megabytes, print_spreads, print_target
 from evals.bench.timed_calls import Script, Timed, play_script, scripts
 from evals.web_caller import WebCaller, dial
-from pipeline.memory import settle
 from pipeline.terminal import print_line
 from processors.voice import BETWEEN_SENTENCES, CHUNK
 
@@ -21,8 +21,12 @@ AUDIBLE_GAP = 0.1
 def measure(every: int) -> Report:
     played = scripts()
     with demo_server() as server:
-        settle()
-        results, delays = asyncio.run(_callers(server.url, played, -(-TURNS_EACH // every)))
+        # The callers' own collections would be taken for gaps.
+        gc.disable()
+        try:
+            results, delays = asyncio.run(_callers(server.url, played, -(-TURNS_EACH // every)))
+        finally:
+            gc.enable()
         memory = megabytes(server)
     return summarise(results) | {
         "calls_at_once": AT_ONCE,

@@ -11,6 +11,8 @@ import pytest
 from evals.speakers import spoken
 from models import priority
 from models.recordings import Recordings
+from pipeline import memory
+from pipeline.lines import MOST_UNCOLLECTED
 from tests.voice.line import phone
 
 
@@ -34,6 +36,20 @@ async def test_a_crowd_gets_the_same_answers_from_single_threads_until_it_leaves
             assert [reply.detail["item"] for reply in replies] == ["AF106", "AF106"]
             assert decider._threads == 1
         assert not hearing.crowded
+
+
+async def test_memory_is_freed_when_the_lines_fall_quiet_or_many_calls_have_ended(switchboard, monkeypatch):
+    freed, over = [], asyncio.Event()
+    monkeypatch.setattr(memory, "release", lambda: freed.append(True))
+    switchboard.take(over.wait)
+    for calls, times in [(MOST_UNCOLLECTED - 1, 0), (1, 1)]:
+        for _ in range(calls):
+            switchboard.take(lambda: asyncio.sleep(0))
+        await asyncio.sleep(0.3)
+        assert len(freed) == times
+    over.set()
+    await asyncio.sleep(0.3)
+    assert len(freed) == 2
 
 
 async def test_the_rest_of_a_sentence_does_not_wait_for_the_recognition_of_its_start(switchboard, hearing, monkeypatch):
