@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 LONGEST_CALL, LONGEST_IDLE = 30 * 60, 5 * 60
 """Seconds. A forgotten page must not keep a line for ever."""
-MOST_UNCOLLECTED = 20
+MOST_UNCOLLECTED = 8
 """Finished calls whose memory waits for a quiet moment. Freeing it holds up the sound of those in progress."""
 
 TURNED_AWAY = Counter("onrecord_calls_turned_away", "Calls that were given no line.", ["channel", "reason"])
