@@ -19,13 +19,15 @@ FIGURES = ("turns", "p50_ms", "p90_ms", "p99_ms")
 @contextmanager
 def demo_server() -> Iterator[Server]:
     """As it runs from its second start on. The spare lines are for calls that are still being hung up."""
-    serve = [*ISOLATED_ONRECORD, "serve", "--agent", str(demo_folder()), "--calls", str(2 * AT_ONCE)]
+    serve = [*ISOLATED_ONRECORD, "serve", "--agent", str(demo_folder()), "--calls", str(4 * AT_ONCE)]
     progress("Starting once, to fetch the models and render speech ahead")
     with running_server(serve) as server:
         server.wait_until_idle()
     with running_server(serve) as server:
         server.wait_until_idle()
         yield server
+        for entry in server.log.read_text(errors="replace").splitlines():
+            progress(f"Server: {entry}")
 
 
 def megabytes(server: Server) -> int:

@@ -106,7 +106,11 @@ async def play_script(caller: WebCaller, script: Script, every_seconds: float | 
         if line is None:
             return results
         if latest["asking"] == "confirm" or (not every_seconds and (latest["asking"] or line.kind == "yes_no")):
-            await caller.hear_out(latest["reply"])
+            try:
+                await caller.hear_out(latest["reply"])
+            except TimeoutError:
+                progress(f"A question was never finished. The line is {caller.channel.readyState}.")
+                return [*results, Timed(line, line.kind)]
         else:
             await asyncio.sleep(due - time.perf_counter())
         started = time.perf_counter()
