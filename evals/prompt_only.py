@@ -3,10 +3,9 @@ to keep to it."""
 
 from collections.abc import Iterator, Sequence
 
-from llama_cpp import Llama
-
 from models.audio import THREADS
 from models.decider import decider_file
+from models.llama import Llama
 from onrecord.agent import Agent
 from onrecord.call import Call
 from onrecord.turn import Turn

@@ -17,6 +17,7 @@ from models.audio import THREADS
 from models.cache import prepared, published
 from models.device import gpu_layers
 from models.ending import Ending
+from models.llama import Llama
 from onrecord.decision import Ballot, EvidenceAlone, Vote
 from onrecord.errors import OnRecordError
 from onrecord.language import pack
@@ -38,7 +39,7 @@ class Decider:
     def __init__(self, model: Path, prefix: str, adapter: str | None = None, device: str = "cpu") -> None:
         layers = gpu_layers(device)
         try:
-            self._llama = llama_cpp.Llama(
+            self._llama = Llama(
                 str(model),
                 lora_path=adapter,
                 n_ctx=CONTEXT,

@@ -12,6 +12,7 @@ import numpy as np
 from llama_cpp.llama_chat_format import CHATML_CHAT_TEMPLATE, Jinja2ChatFormatter
 
 from models.device import gpu_layers
+from models.llama import Llama
 from onrecord.errors import OnRecordError
 
 CONTEXT = 2048
@@ -36,7 +37,7 @@ class Writer:
         layers = gpu_layers(device)
         threads = threads or max(1, (os.process_cpu_count() or 1) // 2)
         try:
-            self._llama = llama_cpp.Llama(
+            self._llama = Llama(
                 str(model),
                 n_ctx=CONTEXT,
                 n_batch=BATCH,
