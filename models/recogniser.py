@@ -98,7 +98,7 @@ class Recogniser:
             raise OnRecordError(f"The recogniser {settings.recogniser} lacks {language!r}. Try openai/whisper-base.")
         self._tokenizer = Tokenizer(self._model.hf_tokenizer, self._model.model.is_multilingual, "transcribe", language)
         self._plain_sentence = pack(language, "speech")["recognition"]["plain_sentence"]
-        self._encoder, self._turn = SpeechEncoder(self._model), threading.Semaphore(at_once)
+        self._encoder, self._turn = SpeechEncoder(self._model, hurried=at_once > 1), threading.Semaphore(at_once)
         self.shortest_window = SHORTEST_WINDOW
 
     def hear(self, speech: Speech, names: Sequence[str] = (), wanted: Callable[[], bool] = lambda: True) -> Heard:

@@ -13,10 +13,11 @@ from onrecord.hearing.ear import Ear
 Chance = Callable[[str], float | None]
 """How likely a sentence is to stop after these words, if a model can say."""
 
-FINISHED = 0.25
+FINISHED = 0.44
+"""Even a bare "no" often goes on: "No, not yet"."""
 UNSURE = 0.7
 UNFINISHED = 1.5
-WAITS = {-1.2: UNSURE, 1.0: 0.6, 2.0: 0.48, 3.0: 0.44}
+WAITS = {-1.2: UNSURE, 1.0: 0.64, 2.0: 0.54, 3.0: 0.48}
 """Seconds, by the log-odds that the turn is over. A whole sentence is often the first half of a longer one."""
 
 

@@ -22,9 +22,9 @@ MOST_CUT_OFF = 0.05
 
 
 def measure(every: int) -> Report:
-    """Each sentence is broken at a place drawn at random, also where its first part could be a whole turn."""
+    """Each sentence is said twice, broken at a place drawn at random, also where its first part could be a whole turn."""
     draw, calls = random.Random(0), []
-    for call, voice, phone in zip(written_calls()[::every], cycle(CALLERS), cycle((False, True))):
+    for call, voice, phone in zip(2 * written_calls()[::every], cycle(CALLERS), cycle((False, True))):
         turns = []
         for words in (words for turn in call["turns"] if len(words := turn["say"].split()) >= 4):
             place = draw.randrange(2, len(words))
