@@ -22,7 +22,7 @@ MOST_CUT_OFF = 0.05
 
 
 def measure(every: int) -> Report:
-    """Each sentence is said twice, broken at a place drawn at random, also where its first part could be a whole turn."""
+    """Each sentence is said twice and broken at random, also where its first part could be a whole turn."""
     draw, calls = random.Random(0), []
     for call, voice, phone in zip(2 * written_calls()[::every], cycle(CALLERS), cycle((False, True))):
         turns = []
