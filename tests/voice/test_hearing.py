@@ -65,6 +65,7 @@ def test_a_window_so_short_that_whisper_repeats_itself_is_retried(hearing, monke
 
 
 def test_the_kept_silence_is_what_stops_whisper_repeating_itself(hearing, monkeypatch):
+    monkeypatch.setattr(hearing.recogniser._encoder, "_own_silence", speech_encoder.HURRIED_SILENCE)
     lines = ["Peter Brown.", "Next Thursday.", "My name is Sam Carter.", "Eleven in the morning.", "Is it furnished?"]
     clips = [np.concatenate([silence(0.3), spoken(line, voice)]) for line in lines for voice in VOICES]
 
