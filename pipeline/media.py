@@ -67,7 +67,7 @@ class Metered(StunProtocol):
 
     def datagram_received(self, data: bytes | str, addr: tuple[Any, ...]) -> None:
         # A stranger's packets are dropped further on, and must not count against the caller.
-        if self.receiver.is_paired(self, addr[:2]):
+        if self.receiver._is_paired(self, addr[:2]):
             now = time.monotonic()
             self._allowance = min(BURST, self._allowance + (now - self._at) * BYTES_A_SECOND) - len(data)
             self._at = now
@@ -76,7 +76,7 @@ class Metered(StunProtocol):
         super().datagram_received(data, addr)
 
 
-async def _gather(connection: Connection, component: int, addresses: list[str], timeout: int = 5) -> list[Candidate]:
+async def _gather(connection: Connection, component: int, addresses: list[str]) -> None:
     wanted = opening.get() or Opening()
     udp = wanted.media.bind()
     (address, port), outside = udp.getsockname()[:2], wanted.media.nat_address
@@ -88,10 +88,10 @@ async def _gather(connection: Connection, component: int, addresses: list[str], 
     protocol = Metered(connection, wanted.on_flood)
     protocol.local_candidate = candidate("host", address)
     await asyncio.get_running_loop().create_datagram_endpoint(lambda: protocol, sock=udp)
-    connection._protocols.append(protocol)
-    forwarded = [candidate("srflx", outside, related_address=address, related_port=port)] if outside else []
-    return [protocol.local_candidate, *forwarded]
+    connection._add_local_candidate(protocol.local_candidate, protocol)
+    if outside:
+        connection._add_local_candidate(candidate("srflx", outside, related_address=address, related_port=port))
 
 
 # aioice has no setting for any of this, and would take a random port on every address except loopback.
-Connection.get_component_candidates = _gather  # type: ignore[assignment, method-assign]
+Connection._gather_host_candidates = _gather  # type: ignore[assignment, method-assign]

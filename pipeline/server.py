@@ -30,7 +30,7 @@ LONGEST_FRAME = 65_536
 
 def create_app(lines: Lines, host: str) -> FastAPI:
     # FastAPI's own documentation pages load scripts from a CDN.
-    app, web = FastAPI(docs_url=None, redoc_url=None, openapi_url=None), lines.settings.web
+    app, web = FastAPI(openapi_url=None), lines.settings.web
     exposed = is_exposed(web, host)
     app.add_exception_handler(ClientDisconnect, lambda *_: Response(status_code=400))
     app.add_middleware(Guard, web, host)
