@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from models.audio import THREADS
 from models.decider import decider_file
-from models.llama import Llama
+from models.llama import load_llama
 from onrecord.agent import Agent
 from onrecord.call import Call
 from onrecord.turn import Turn
@@ -31,9 +31,7 @@ PROMPTS = {
 class PromptOnly:
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
-        self._llama = Llama(
-            str(decider_file(MODEL)), n_ctx=2048, n_threads=THREADS, n_threads_batch=THREADS, verbose=False
-        )
+        self._llama = load_llama(decider_file(MODEL), THREADS, n_ctx=2048)
 
     def context(self, question: str, briefly: bool = False) -> list[str]:
         """The passages and the named items that OnRecord's own grounding finds, with their figures. `briefly` gives

@@ -15,9 +15,8 @@ import llama_cpp
 
 from models.audio import THREADS
 from models.cache import prepared, published
-from models.device import gpu_layers
 from models.ending import Ending
-from models.llama import Llama
+from models.llama import load_llama
 from onrecord.decision import Ballot, EvidenceAlone, Vote
 from onrecord.errors import OnRecordError
 from onrecord.language import pack
@@ -37,18 +36,8 @@ class Decider:
     """The grammar forces most of the text. That is fed in one batch, and the model runs only where options part."""
 
     def __init__(self, model: Path, prefix: str, adapter: str | None = None, device: str = "cpu") -> None:
-        layers = gpu_layers(device)
         try:
-            self._llama = Llama(
-                str(model),
-                lora_path=adapter,
-                n_ctx=CONTEXT,
-                n_batch=128,
-                n_threads=THREADS,
-                n_threads_batch=THREADS,
-                n_gpu_layers=layers,
-                verbose=False,
-            )
+            self._llama = load_llama(model, THREADS, device, lora_path=adapter, n_ctx=CONTEXT, n_batch=128)
         except (ValueError, RuntimeError) as error:
             raise OnRecordError(
                 f"The decision model could not be loaded: {error}. Check [models] in agent.toml."

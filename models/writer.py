@@ -11,8 +11,7 @@ import llama_cpp
 import numpy as np
 from llama_cpp.llama_chat_format import CHATML_CHAT_TEMPLATE, Jinja2ChatFormatter
 
-from models.device import gpu_layers
-from models.llama import Llama
+from models.llama import load_llama
 from onrecord.errors import OnRecordError
 
 CONTEXT = 2048
@@ -34,18 +33,9 @@ class Writer:
         self, model: Path, lesson: Sequence[Mapping[str, str]], grammar: str, threads: int | None, device: str = "cpu"
     ) -> None:
         """`lesson` is the chat so far: the instructions, and worked examples."""
-        layers = gpu_layers(device)
         threads = threads or max(1, (os.process_cpu_count() or 1) // 2)
         try:
-            self._llama = Llama(
-                str(model),
-                n_ctx=CONTEXT,
-                n_batch=BATCH,
-                n_threads=threads,
-                n_threads_batch=threads,
-                n_gpu_layers=layers,
-                verbose=False,
-            )
+            self._llama = load_llama(model, threads, device, n_ctx=CONTEXT, n_batch=BATCH)
             template = self._llama.metadata.get("tokenizer.chat_template", CHATML_CHAT_TEMPLATE)
             ends = (self._llama.token_eos(), self._llama.token_bos())
             eos, bos = (self._llama.detokenize([token], special=True).decode() if token >= 0 else "" for token in ends)
@@ -54,6 +44,8 @@ class Writer:
             self._before, self._after = (
                 self._llama.tokenize(part.encode(), False, True) for part in chat.split(REQUEST)
             )
+        except OnRecordError:
+            raise
         except Exception as error:
             raise OnRecordError(
                 f"The writer could not be loaded: {error}. Set phrasing.writer in agent.toml to a chat model."

@@ -4,7 +4,7 @@ import llama_cpp
 import pytest
 
 from models.decider import load_decider
-from models.llama import Llama
+from models.llama import load_llama
 from onrecord.settings import ModelSettings
 
 
@@ -12,5 +12,5 @@ from onrecord.settings import ModelSettings
 def test_weights_are_repacked_only_where_that_cannot_lead_to_amx(monkeypatch, features, repacked):
     file = load_decider(ModelSettings(), "en")._llama.model_path
     monkeypatch.setattr(llama_cpp, "llama_print_system_info", lambda: features)
-    llama = Llama(file, vocab_only=True, verbose=False)
+    llama = load_llama(file, 1, vocab_only=True)
     assert llama.model_params.use_extra_bufts == repacked
