@@ -13,3 +13,9 @@ def data_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ONRECORD_DATA", str(tmp_path_factory.mktemp("data")))
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_prompt_after_silence(monkeypatch):
+    """If the machine stalled, the agent would ask whether the test is still there, in place of the awaited reply."""
+    monkeypatch.setattr("processors.turn_taking.LONG_SILENCE", 1e6)

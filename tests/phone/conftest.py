@@ -66,7 +66,5 @@ def listener(agent_port):
 @pytest.fixture
 async def bench(lines, listener, monkeypatch):
     monkeypatch.setenv("ONRECORD_PHONE_PASSWORD", PASSWORD)
-    # On a slow machine the agent would ask whether the test is still there.
-    monkeypatch.setattr("processors.turn_taking.LONG_SILENCE", 1e6)
     async with serving(lines, listener) as running:
         yield running

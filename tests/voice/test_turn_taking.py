@@ -156,9 +156,10 @@ async def test_a_caller_who_goes_on_after_the_answer_began_is_answered_as_a_whol
 
 
 async def test_three_mumbles_start_the_route_to_a_person(switchboard):
+    mumble = sounds.mumble()
     async with phone(switchboard) as line:
-        answers = [await line.reply_to(line.play(sounds.mumble())) for _ in range(3)]
-    assert [answer.turn.kind for answer in answers] == ["mumble"] * 3
+        answers = [await line.reply_to(line.play(mumble)) for _ in range(3)]
+        assert [answer.turn.kind for answer in answers] == ["mumble"] * 3
     assert [answer.detail.get("route") for answer in answers] == [None, None, "callback"]
 
 
