@@ -30,6 +30,9 @@ BEYOND_DOUBT = 0.62
 CLEAR = 0.75
 """Below this confidence, a longer window often hears better. Single words gain most."""
 NO_SPEECH = 0.45
+PLAIN, PLAINLY_SPEECH = 0.85, 0.3
+"""The confidence, and the most doubt that it is speech, at which Whisper overrules the detector on a short sound."""
+SHORTEST_SYLLABLE = 0.15
 SHORTEST_WORD = 0.25
 """Seconds. A faint sound this long could have been a softly spoken "no"."""
 SHORTEST_SENTENCE = 0.7
@@ -43,7 +46,7 @@ class Heard:
     text: str = ""
     confidence: float = 0.0
     whole: bool = True
-    """False if some of it sounded like speech and gave no words."""
+    """False if some of it sounded like speech and gave no words, or gave words and hardly sounded like speech."""
 
     @staticmethod
     def joined(parts: Sequence[Heard]) -> Heard:
@@ -72,6 +75,10 @@ class Guess:
     @property
     def clear(self) -> bool:
         return self.sound and self.confidence >= CLEAR and self.no_speech < NO_SPEECH and not self.repeats
+
+    @property
+    def plain(self) -> bool:
+        return self.clear and self.confidence >= PLAIN and self.no_speech < PLAINLY_SPEECH
 
     @property
     def repeats(self) -> bool:
@@ -106,7 +113,7 @@ class Recogniser:
         # Given noise, Whisper always writes something, and sometimes "Okay".
         noise = Heard("noise", whole=speech.voiced < SHORTEST_WORD)
         if not speech.sure and speech.voiced < SHORTEST_SENTENCE:
-            return noise
+            return (speech.voiced >= SHORTEST_SYLLABLE and self._faint_word(speech.samples, wanted)) or noise
         with self._turn:
             heard = Heard.joined([self._hear(part, speech.voiced, names, wanted) for part in _windows(speech.samples)])
         # Hiss on a phone line keeps the detector unsure of whole sentences, which Whisper then hears clearly.
@@ -115,6 +122,12 @@ class Recogniser:
     def warm(self) -> None:
         with self._turn:
             self._guess(silence(0.1), SHORTEST_WINDOW, (), lambda: True)
+
+    def _faint_word(self, samples: Samples, wanted: Callable[[], bool]) -> Heard | None:
+        """A phone line can leave the detector unsure of a plain "no" or "wait". It is never whole, so never consent."""
+        with self._turn:
+            guess = self._guess(samples[-LONGEST_PART * RATE :], self.shortest_window, (), wanted)
+        return Heard("words", guess.text, guess.confidence, whole=False) if guess and guess.plain else None
 
     def _hear(self, samples: Samples, voiced: float, names: Sequence[str], wanted: Callable[[], bool]) -> Heard:
         # A word or two has nothing to outweigh a hint, and would be bent into one of the names.

@@ -14,7 +14,7 @@ Chance = Callable[[str], float | None]
 """How likely a sentence is to stop after these words, if a model can say."""
 
 FINISHED = 0.44
-"""Even a bare "no" often goes on: "No, not yet"."""
+"""The shortest wait. Even a bare "no" often goes on after a breath."""
 UNSURE = 0.7
 UNFINISHED = 1.5
 WAITS = {-1.2: UNSURE, 1.0: 0.64, 2.0: 0.54, 3.0: 0.48}

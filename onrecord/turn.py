@@ -26,7 +26,7 @@ class Turn:
     after_reply: int | None = None
     """The number of the latest reply, if it had played to its end before this turn began."""
     whole: bool = True
-    """False if some of the caller's speech since that reply was left untranscribed."""
+    """False if some of the caller's speech since that reply was left untranscribed, or was too faint for consent."""
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,18 @@ def test_a_sentence_that_leaves_the_detector_unsure_is_heard_and_a_lone_yes_is_n
     assert hearing.recogniser.hear(Speech(spoken("Yes."), voiced=0.8, peak=0.7)).kind == "noise"
 
 
+@pytest.mark.parametrize("words", ["No.", "Wait.", "Stop.", "When was it built?"])
+def test_short_plain_words_that_leave_the_detector_unsure_are_heard_but_are_no_consent(hearing, words):
+    samples = np.concatenate([silence(0.3), spoken(words, phone=True)])
+    heard = hearing.recogniser.hear(Speech(samples, voiced=0.3, peak=0.7))
+    assert (heard.text.rstrip(".!?"), heard.whole) == (words[:-1], False)
+
+
+@pytest.mark.parametrize("sound", [sounds.tap, sounds.hiss, sounds.beep, sounds.blurt])
+def test_a_short_noise_that_leaves_the_detector_unsure_is_no_words(hearing, sound):
+    assert hearing.recogniser.hear(Speech(sound(), voiced=0.3, peak=0.7)).kind == "noise"
+
+
 def test_a_voice_without_words_is_a_mumble(hearing):
     heard = hearing.hear_clip(sounds.mumble())
     assert (heard.kind, heard.text, heard.whole) == ("mumble", "", False)
