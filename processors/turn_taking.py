@@ -35,7 +35,7 @@ AFTER_MUMBLE = 0.6
 BEFORE_RESUMING = 0.35
 BARGE_IN = 0.09
 """Voice that stops the agent, before anyone knows what it says."""
-UNSURE_BARGE_IN = 0.15
+UNSURE_BARGE_IN = 0.12
 """The same for a voice that the detector is not yet sure of, such as a soft "do you"."""
 ECHO_FOUND = 0.45
 """A sure voice in the greeting's first second. Its echo may have to fill a whole block before it is recognised."""
