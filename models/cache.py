@@ -14,6 +14,7 @@ from models.carried import checked
 from onrecord.errors import OnRecordError
 
 CARRIED = "ONRECORD_MODELS"
+DAY = 24 * 60 * 60
 
 in_use: set[Path] = set()
 """The folders of the published models that this process has loaded."""
@@ -64,8 +65,10 @@ def published(source: str, files: Sequence[str], building: Path) -> Iterator[Pat
     if Path(source).is_dir():
         yield Path(source)
         return
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
 
+    # A slow mirror may come with a timeout of years, which overflows in the HTTP client.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, DAY)
     download = building / "download"
     try:
         snapshot_download(source, allow_patterns=list(files), local_dir=download)
