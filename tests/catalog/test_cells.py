@@ -121,10 +121,16 @@ def test_a_cell_that_contradicts_the_setting_is_refused():
 
 @given(
     st.decimals(0, 10**9, places=2),
-    st.sampled_from(["en_US", "en_IN", "fr_FR", "de_DE", "de_CH", "pt_BR", "es_ES", "nl_NL"]),
+    st.sampled_from(["en_US", "en_IN", "fr_FR", "de_DE", "pt_BR", "es_ES", "nl_NL"]),
 )
 def test_a_formatted_price_reads_back_in_any_locale(price, locale):
     assert read(format_currency(price, "EUR", locale=locale)) == money(price, currency="EUR")
+
+
+@given(st.decimals(0, 10**9, places=2), st.sampled_from("'’"))
+def test_a_swiss_price_reads_back(price, mark):
+    """Babel takes pairs of these marks for quotes, and drops them from a million or more."""
+    assert read(f"EUR {price:,}".replace(",", mark)) == money(price, currency="EUR")
 
 
 @given(st.text("0123456789.,' -+$€ke<>/\n", max_size=12), st.sampled_from(["money", "count", "date", "yes_no", "list"]))
