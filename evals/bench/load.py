@@ -5,6 +5,8 @@ import gc
 from collections.abc import Iterator
 from itertools import pairwise
 
+import psutil
+
 from evals.bench import Report
 from evals.bench.answers import summarise
 from evals.bench.common import AT_ONCE, demo_server, megabytes, print_spreads, print_target
@@ -23,18 +25,25 @@ def measure(every: int) -> Report:
     with demo_server() as server:
         # The callers' own collections would be taken for gaps.
         gc.disable()
+        stolen = _stolen()
         try:
             results, delays = asyncio.run(_callers(server.url, played, -(-TURNS_EACH // every)))
         finally:
             gc.enable()
-        memory = megabytes(server)
+        memory, stolen = megabytes(server), _stolen() - stolen
     return summarise(results) | {
         "calls_at_once": AT_ONCE,
         "sentences": len(delays),
         "gaps": sum(delay > AUDIBLE_GAP for delay in delays),
         "longest_gap_ms": round(1000 * max(delays, default=0)),
+        "stolen_ms": round(1000 * stolen),
         "memory_mb": memory,
     }
+
+
+def _stolen() -> float:
+    """Seconds for which a virtual machine's host has kept its cores from it. Only Linux tells."""
+    return float(getattr(psutil.cpu_times(), "steal", 0))
 
 
 async def _callers(url: str, played: list[Script], turns: int) -> tuple[list[Timed], list[float]]:
@@ -82,3 +91,5 @@ def show(report: Report) -> None:
         f"{report['gaps']} gaps in {report['sentences']} sentences; the longest delay was {report['longest_gap_ms']} ms"
     )
     print_target(gaps, f"none over {AUDIBLE_GAP * 1000:.0f} ms", not report["gaps"])
+    if report["stolen_ms"]:
+        print_line(f"This virtual machine's host withheld its cores for {report['stolen_ms']} ms in all.")

@@ -80,6 +80,8 @@ async def speak(caller: WebCaller, line: Line) -> Timed:
         since = max(last, sentence["at"] - MESSAGE_LAG)
         await caller.until(lambda: caller.sounds[-1] > since, ANSWERS_WITHIN)
     except TimeoutError:
+        heard = [reply["heard"] for reply in caller.replies() if reply["reply"] > before]
+        progress(f"Unanswered: {len(line.samples) / RATE:.2f} s of speech ({line.kind}), heard as {heard or 'no turn'}")
         return timed
     reply = next(reply for reply in caller.replies() if reply["reply"] == sentence["reply"])
     timed.answer_ms = 1000 * (next(sound for sound in caller.sounds if sound > since) - last)
