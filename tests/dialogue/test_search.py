@@ -95,6 +95,12 @@ def test_a_match_is_picked_by_place_price_or_address(caller, pointer, item):
     assert len(shown) > 1 and (reply.item, list(reply.fields)) == (wanted, ["floor"])
 
 
+@pytest.mark.parametrize("ending", ["cheaper?", "the cheapest?", "bigger", "more expensive?"])
+def test_which_one_is_needs_no_apostrophe(demo, dial, ending):
+    replies = [dial(demo).says("A house to rent in Oakbridge.", f"Which {one} {ending}") for one in ("ones", "one's")]
+    assert replies[0].sentences == replies[1].sentences
+
+
 def test_a_question_after_a_few_matches_is_answered_for_each(caller):
     caller.says("A house to rent in Oakbridge.", "Are pets allowed?")
     assert "Rose Cottage" in caller.text and "Maple House" in caller.text
