@@ -47,4 +47,5 @@ class Hearing:
     ) -> Heard:
         recogniser = self._side_by_side if self.crowded else self.recogniser
         # A caller's own name, number or consent must not be bent towards the catalog's names.
-        return recogniser.hear(speech, () if asking in ("name", "phone", "code", "confirm") else names, wanted)
+        names = () if asking in ("name", "phone", "code", "confirm") else names
+        return recogniser.hear(speech, names, wanted, name_due=asking == "name")

@@ -4,7 +4,7 @@ import math
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -35,7 +35,7 @@ PLAIN, PLAINLY_SPEECH = 0.85, 0.3
 SHORTEST_SYLLABLE = 0.15
 SHORTEST_WORD = 0.25
 """Seconds. A faint sound this long could have been a softly spoken "no"."""
-SHORTEST_SENTENCE = 0.7
+SHORTEST_SENTENCE, FEWEST_WORDS = 0.7, 4
 SHORTEST_MUMBLE = 0.6
 """Seconds. A shorter sound with no words in it is a cough or a sneeze."""
 
@@ -82,7 +82,7 @@ class Guess:
 
     @property
     def repeats(self) -> bool:
-        words = " ".join(re.findall(r"\w+", self.text.lower())) + " "
+        words = " ".join(_words(self.text)) + " "
         return bool(re.fullmatch(r"(.+? )\1+", words) or re.search(r"\b((?:\w+ ){3,12}?)\1", words))
 
 
@@ -104,40 +104,59 @@ class Recogniser:
         if language not in self._model.supported_languages:
             raise OnRecordError(f"The recogniser {settings.recogniser} lacks {language!r}. Try openai/whisper-base.")
         self._tokenizer = Tokenizer(self._model.hf_tokenizer, self._model.model.is_multilingual, "transcribe", language)
-        self._plain_sentence = pack(language, "speech")["recognition"]["plain_sentence"]
+        self._prompts = pack(language, "speech")["recognition"]
         self._encoder, self._turn = SpeechEncoder(self._model, hurried=at_once > 1), threading.Semaphore(at_once)
         self.shortest_window = SHORTEST_WINDOW
+        self._name_window = CAREFUL_WINDOW if at_once > 1 else FULL_WINDOW
 
-    def hear(self, speech: Speech, names: Sequence[str] = (), wanted: Callable[[], bool] = lambda: True) -> Heard:
+    def hear(
+        self,
+        speech: Speech,
+        names: Sequence[str] = (),
+        wanted: Callable[[], bool] = lambda: True,
+        name_due: bool = False,
+    ) -> Heard:
         """`names` are spellings to lean towards. The work is given up as soon as it is no longer `wanted`."""
         # Given noise, Whisper always writes something, and sometimes "Okay".
         noise = Heard("noise", whole=speech.voiced < SHORTEST_WORD)
-        if not speech.sure and speech.voiced < SHORTEST_SENTENCE:
-            return (speech.voiced >= SHORTEST_SYLLABLE and self._faint_word(speech.samples, wanted)) or noise
+        if not speech.sure and speech.voiced < SHORTEST_SYLLABLE:
+            return noise
+        # A word or two has nothing to outweigh a hint, and would be bent into one of the names.
+        window, hint = self.shortest_window, self._listing(names if speech.voiced > SHORTEST_SENTENCE else ())
+        examples = self._prompts["people"] if name_due and speech.sure else ""
+        if examples:
+            # No sentence helps with a person's name, and in a short window "Dawn Cole" becomes "Don't call".
+            window, hint = max(window, self._name_window), self._tokenizer.encode(f" {examples}")
         with self._turn:
-            heard = Heard.joined([self._hear(part, speech.voiced, names, wanted) for part in _windows(speech.samples)])
-        # Hiss on a phone line keeps the detector unsure of whole sentences, which Whisper then hears clearly.
-        return heard if speech.sure or (heard.confidence >= BEYOND_DOUBT and len(heard.text.split()) >= 4) else noise
+            heard = Heard.joined([self._hear(part, window, hint, wanted) for part in _parts(speech)])
+            # Whisper may read a grunt as one of the examples.
+            if set(_words(examples)) & set(_words(heard.text)):
+                heard = Heard.joined([self._hear(part, window, [], wanted) for part in _parts(speech)])
+        if speech.sure:
+            return heard
+        # A phone line can leave the detector unsure of a sentence, or of a plain "no". The word is never consent.
+        whole = heard.whole and _is_sentence(speech, heard.text)
+        return replace(heard, whole=whole) if heard.confidence >= BEYOND_DOUBT else noise
 
     def warm(self) -> None:
         with self._turn:
-            self._guess(silence(0.1), SHORTEST_WINDOW, (), lambda: True)
+            self._guess(silence(0.1), SHORTEST_WINDOW, [], lambda: True)
 
-    def _faint_word(self, samples: Samples, wanted: Callable[[], bool]) -> Heard | None:
-        """A phone line can leave the detector unsure of a plain "no" or "wait". It is never whole, so never consent."""
-        with self._turn:
-            guess = self._guess(samples[-LONGEST_PART * RATE :], self.shortest_window, (), wanted)
-        return Heard("words", guess.text, guess.confidence, whole=False) if guess and guess.plain else None
+    def _hear(self, speech: Speech, window: float, hint: list[int], wanted: Callable[[], bool]) -> Heard:
+        samples, voiced = speech.samples, speech.voiced
 
-    def _hear(self, samples: Samples, voiced: float, names: Sequence[str], wanted: Callable[[], bool]) -> Heard:
-        # A word or two has nothing to outweigh a hint, and would be bent into one of the names.
-        names = names if voiced > 0.7 else ()
-        first = self._guess(samples, self.shortest_window, names, wanted)
-        if first and not first.clear and max(self.shortest_window, len(samples) / RATE) < CAREFUL_WINDOW / 2:
-            first = self._guess(samples, CAREFUL_WINDOW, names, wanted)
+        def is_faint(guess: Guess) -> bool:
+            return not speech.sure and not _is_sentence(speech, guess.text)
+
+        first = self._guess(samples, window, hint, wanted)
+        could_be_longer = max(window, len(samples) / RATE) < CAREFUL_WINDOW / 2
+        if first and not first.clear and could_be_longer and (first.no_speech < PLAINLY_SPEECH or not is_faint(first)):
+            first = self._guess(samples, CAREFUL_WINDOW, hint, wanted)
+        if first and is_faint(first):
+            return Heard("words", first.text, first.confidence) if first.plain else Heard("noise")
         guess = first
         if guess and (guess.repeats or not guess.sound) and (guess.no_speech < NO_SPEECH or guess.ran_on):
-            guess = self._guess(samples, FULL_WINDOW, (), wanted)
+            guess = self._guess(samples, FULL_WINDOW, [], wanted)
         if first is None or guess is None:
             return Heard("mumble", whole=False)
         doubts = (voiced < SHORTEST_MUMBLE) + (first.no_speech >= NO_SPEECH)
@@ -145,13 +164,13 @@ class Recogniser:
             return Heard("words", guess.text, guess.confidence)
         return Heard("noise" if doubts else "mumble", whole=False)
 
-    def _guess(self, samples: Samples, window: float, names: Sequence[str], wanted: Callable[[], bool]) -> Guess | None:
+    def _guess(self, samples: Samples, window: float, hint: list[int], wanted: Callable[[], bool]) -> Guess | None:
         if not wanted():
             return None
         encoded = self._encoder.encode(samples, window)
         if not wanted():
             return None
-        prompt = self._model.get_prompt(self._tokenizer, self._hint(names), without_timestamps=True)
+        prompt = self._model.get_prompt(self._tokenizer, hint, without_timestamps=True)
         most = min(220, 10 + round(9 * len(samples) / RATE))
         # CTranslate2 generates at most half of `max_length`, and stops when prompt and output together reach it.
         limit = max(2 * most, len(prompt) + most)
@@ -162,20 +181,32 @@ class Recogniser:
         confidence = math.exp(min(0, result.scores[0] + STYLE_ALLOWANCE / max(1, len(tokens))))
         return Guess(self._tokenizer.decode(tokens).strip(), confidence, result.no_speech_prob, len(tokens) >= most)
 
-    def _hint(self, names: Sequence[str]) -> list[int]:
+    def _listing(self, names: Sequence[str]) -> list[int]:
         if not names:
             return []
         # Whisper copies the style of its prompt. After a bare list, it writes the caller's words as titles.
-        listed = self._tokenizer.encode(" " + ", ".join(names[:HINT_TOKENS]))[:HINT_TOKENS]
-        return [*listed, *self._tokenizer.encode(f". {self._plain_sentence}")]
+        listed = self._tokenizer.encode(f" {names[0]}")[:HINT_TOKENS]
+        for name in names[1:]:
+            if len(longer := listed + self._tokenizer.encode(f", {name}")) > HINT_TOKENS:
+                break
+            listed = longer
+        return [*listed, *self._tokenizer.encode(f". {self._prompts['plain_sentence']}")]
 
 
-def _windows(samples: Samples) -> Iterator[Samples]:
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())
+
+
+def _is_sentence(speech: Speech, text: str) -> bool:
+    return speech.voiced >= SHORTEST_SENTENCE and len(text.split()) >= FEWEST_WORDS
+
+
+def _parts(speech: Speech) -> Iterator[Speech]:
     """Cuts speech that is too long for one window at its quietest moments."""
-    earliest, latest = 15 * RATE, LONGEST_PART * RATE
+    samples, earliest, latest = speech.samples, 15 * RATE, LONGEST_PART * RATE
     while len(samples) > latest:
         energy = np.square(samples[earliest:latest]).reshape(-1, 3 * WINDOW).sum(axis=1)
         cut = earliest + round((int(energy.argmin()) + 0.5) * 3 * WINDOW)
-        yield samples[:cut]
+        yield replace(speech, samples=samples[:cut])
         samples = samples[cut:]
-    yield samples
+    yield replace(speech, samples=samples)

@@ -79,8 +79,14 @@ class Agent:
 
     def vocabulary(self) -> list[str]:
         """Names that the recogniser is unlikely to know. A long list would help none of them."""
-        names = self.catalog.directory().names if self.catalog else {}
-        return [self.settings.name, *(dict.fromkeys(names.values()) if len(names) <= BIASED_NAMES else ())]
+        if not self.catalog:
+            return [self.settings.name]
+        directory = self.catalog.directory()
+        proper = (
+            [value for value in values if value[:1].isupper() and value[1:]] for values in directory.choices.values()
+        )
+        lists = [names for names in (directory.names.values(), *proper) if len(names) <= BIASED_NAMES]
+        return list(dict.fromkeys([self.settings.name, *(name for names in lists for name in names)]))
 
     def known_sentences(self) -> Iterator[Sentence]:
         """What is worth rendering ahead, the most often spoken first."""

@@ -1,5 +1,6 @@
 import json
 import shutil
+from itertools import product
 
 import numpy as np
 import pytest
@@ -33,22 +34,26 @@ def test_noise_that_fools_the_detector_is_still_no_words(hearing):
     assert hearing.recogniser.hear(Speech(sounds.hiss(), voiced=1.5, peak=1.0)).text == ""
 
 
-def test_a_sentence_that_leaves_the_detector_unsure_is_heard_and_a_lone_yes_is_not(hearing):
+def test_a_sentence_that_leaves_the_detector_unsure_is_whole_and_a_lone_yes_is_not(hearing):
     sentence = Speech(spoken("Is there a garden behind the house?"), voiced=1.2, peak=0.7)
-    assert hearing.recogniser.hear(sentence).text == "Is there a garden behind the house?"
-    assert hearing.recogniser.hear(Speech(spoken("Yes."), voiced=0.8, peak=0.7)).kind == "noise"
+    heard = hearing.recogniser.hear(sentence)
+    assert (heard.text, heard.whole) == ("Is there a garden behind the house?", True)
+    assert not hearing.recogniser.hear(Speech(spoken("Yes."), voiced=0.8, peak=0.7)).whole
 
 
-@pytest.mark.parametrize("words", ["No.", "Wait.", "Stop.", "When was it built?"])
-def test_short_plain_words_that_leave_the_detector_unsure_are_heard_but_are_no_consent(hearing, words):
+@pytest.mark.parametrize(
+    ("words", "voiced"), [*product(["No.", "Wait.", "Stop."], [0.3, 0.8]), ("When was it built?", 0.3)]
+)
+def test_short_plain_words_that_leave_the_detector_unsure_are_heard_but_are_no_consent(hearing, words, voiced):
     samples = np.concatenate([silence(0.3), spoken(words, phone=True)])
-    heard = hearing.recogniser.hear(Speech(samples, voiced=0.3, peak=0.7))
+    heard = hearing.recogniser.hear(Speech(samples, voiced, peak=0.7))
     assert (heard.text.rstrip(".!?"), heard.whole) == (words[:-1], False)
 
 
-@pytest.mark.parametrize("sound", [sounds.tap, sounds.hiss, sounds.beep, sounds.blurt])
-def test_a_short_noise_that_leaves_the_detector_unsure_is_no_words(hearing, sound):
-    assert hearing.recogniser.hear(Speech(sound(), voiced=0.3, peak=0.7)).kind == "noise"
+@pytest.mark.parametrize("voiced", [0.3, 0.8])
+@pytest.mark.parametrize("sound", [sounds.tap, sounds.hiss, sounds.beep, sounds.blurt, sounds.mumble])
+def test_a_noise_that_leaves_the_detector_unsure_is_no_words(hearing, sound, voiced):
+    assert hearing.recogniser.hear(Speech(sound(), voiced, peak=0.7)).kind == "noise"
 
 
 def test_a_voice_without_words_is_a_mumble(hearing):
@@ -60,6 +65,38 @@ def test_names_lean_the_spelling_but_not_that_of_a_callers_own_name(hearing):
     samples, names = spoken("Is Wrenn House still available?"), ["Wrenn House"]
     assert "Wrenn" in hearing.hear_clip(samples, None, names).text
     assert "Wrenn" not in hearing.hear_clip(samples, "name", names).text
+
+
+def test_a_name_that_was_asked_for_is_heard_as_a_name(hearing):
+    names = ["Luke Khan", "Nina Lane", "Hugh Bell", "Grace Hughes", "Harry Patel", "Jordan Blake"]
+    clips = [(name, spoken(f"{name}.", voice)) for name in names for voice in VOICES]
+
+    def right(asking):
+        return sum(hearing.hear_clip(clip, asking).text.strip(".,") == name for name, clip in clips)
+
+    assert right("name") >= max(9, right(None) + 3)
+
+
+@pytest.mark.parametrize("sound", [sounds.tap, sounds.hiss, sounds.beep, sounds.blurt, sounds.mumble])
+def test_a_noise_in_place_of_a_name_is_no_name(hearing, sound):
+    assert hearing.recogniser.hear(Speech(sound(), voiced=1.0, peak=1.0), name_due=True).text == ""
+
+
+@pytest.mark.parametrize("words", ["No.", "Wait.", "Is it furnished?"])
+def test_other_words_in_place_of_a_name_stay_what_they_are(hearing, words):
+    assert hearing.hear_clip(spoken(words), "name").text == words
+
+
+def test_the_catalogs_places_lean_the_spelling_too(agent):
+    vocabulary = agent.vocabulary()
+    assert {"Willow Court", "Oakbridge", "Old Town"} <= set(vocabulary)
+    assert not {"flat", "A"} & set(vocabulary)
+
+
+def test_a_long_list_of_names_is_cut_between_two_of_them(hearing):
+    recogniser = hearing.recogniser
+    listed = recogniser._tokenizer.decode(recogniser._listing(["Oakbridge", *["Upper Wrenn-on-Sea"] * 50]))
+    assert set(listed.strip().partition(".")[0].split(", ")) == {"Oakbridge", "Upper Wrenn-on-Sea"}
 
 
 def test_speech_longer_than_whispers_window_is_heard_to_its_end(hearing):
@@ -82,7 +119,7 @@ def test_the_kept_silence_is_what_stops_whisper_repeating_itself(hearing, monkey
     clips = [np.concatenate([silence(0.3), spoken(line, voice)]) for line in lines for voice in VOICES]
 
     def unclear():
-        guesses = [hearing.recogniser._guess(clip, speech_encoder.SHORTEST_WINDOW, (), lambda: True) for clip in clips]
+        guesses = [hearing.recogniser._guess(clip, speech_encoder.SHORTEST_WINDOW, [], lambda: True) for clip in clips]
         return sum(guess.repeats or guess.ran_on for guess in guesses)
 
     assert unclear() == 0
