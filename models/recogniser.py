@@ -125,7 +125,7 @@ class Recogniser:
         window, hint = self.shortest_window, self._listing(names if speech.voiced > SHORTEST_SENTENCE else ())
         examples = self._prompts["people"] if name_due and speech.sure else ""
         if examples:
-            # No sentence helps with a person's name, and in a short window "Dawn Cole" becomes "Don't call".
+            # No sentence helps with a person's name, and in a short window "Ian Mills" becomes "Inmails".
             window, hint = max(window, self._name_window), self._tokenizer.encode(f" {examples}")
         with self._turn:
             heard = Heard.joined([self._hear(part, window, hint, wanted) for part in _parts(speech)])
