@@ -69,6 +69,10 @@ class WebCaller:
     def replies(self) -> list[Message]:
         return [message for message in self.messages if message["type"] == "reply"]
 
+    def is_greeted(self) -> bool:
+        """The greeting's sound and its message come in either order."""
+        return bool(self.sounds and self.replies())
+
     def sentences(self, reply: int, state: str = "heard") -> list[Message]:
         return [m for m in self.messages if (m["type"], m["reply"], m.get("state")) == ("sentence", reply, state)]
 

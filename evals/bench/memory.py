@@ -31,7 +31,7 @@ async def _measure(server: Server, lines: Iterator[Line], each_round: int) -> Re
         nonlocal peak, unanswered
         for line in turns:
             async with dial(server.url) as caller:
-                await caller.until(lambda: caller.sounds)
+                await caller.until(caller.is_greeted)
                 timed = await speak(caller, line)
                 unanswered += timed.answer_ms is None
                 peak = max(peak, megabytes(server))
@@ -44,7 +44,7 @@ async def _measure(server: Server, lines: Iterator[Line], each_round: int) -> Re
         progress(f"{after[-1]} MB after {len(after) * each_round} calls")
     async with AsyncExitStack() as calls:
         callers = [await calls.enter_async_context(dial(server.url)) for _ in range(AT_ONCE)]
-        await callers[-1].until(lambda: all(caller.sounds for caller in callers))
+        await callers[-1].until(lambda: all(caller.is_greeted() for caller in callers))
         await asyncio.gather(*(speak(caller, next(lines)) for caller in callers))
         a_call = (megabytes(server) - after[-1]) / AT_ONCE
     figures = {"idle_mb": idle, "peak_mb": peak, "mb_a_call": round(a_call, 1), "after_each_tenth_mb": after}

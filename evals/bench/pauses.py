@@ -46,7 +46,7 @@ def measure(every: int) -> Report:
 async def _call(url: str, lines: list[Line]) -> list[Timed]:
     results = []
     async with dial(url) as caller:
-        await caller.until(lambda: caller.sounds)
+        await caller.until(caller.is_greeted)
         for line in lines:
             await asyncio.sleep(IMPATIENT_AFTER)
             results.append(await speak(caller, line))

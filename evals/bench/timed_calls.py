@@ -100,7 +100,7 @@ async def play_script(caller: WebCaller, script: Script, every_seconds: float | 
     """Like a caller in a hurry, it speaks over long answers, but hears a question out. It may keep a set pace."""
     results: list[Timed] = []
     turns, answers = list(script.turns), dict(script.answers)
-    await caller.until(lambda: caller.sounds)
+    await caller.until(caller.is_greeted)
     due = time.perf_counter() + IMPATIENT_AFTER
     while True:
         latest = caller.replies()[-1]
